@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tercet VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/Settings.cmake)
+include(CTest)
+
+add_subdirectory(runtime_hooks)
+add_subdirectory(examples)
+
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,42 @@
+# Compiler settings and the layout of the build tree.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+# Line tables are enough for backtraces and profiles, and compile much faster than full -g.
+set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O2 -g1")
+
+option(TERCET_WERROR "Treat compiler warnings as errors" ON)
+option(TERCET_SANITIZE "Build daemons, commands and tests with ASan and UBSan" OFF)
+
+add_compile_options(
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wconversion;-Wno-sign-conversion>"
+    # Designated initializers leave fields at their defaults on purpose.
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wno-missing-field-initializers>"
+    "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${TERCET_WERROR})
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_program(CCACHE ccache)
+if(CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# The programs find each other relative to themselves, so the tree can be moved as a whole.
+set(TERCET_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(TERCET_PRIVATE_DIR ${PROJECT_BINARY_DIR}/lib/tercet)
+
+# What all of Tercet's own programs share. The hooks and the examples, which run inside jobs, do
+# not use it.
+add_library(tercet_settings INTERFACE)
+target_compile_definitions(tercet_settings INTERFACE _GLIBCXX_ASSERTIONS)
+if(TERCET_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(tercet_settings INTERFACE ${sanitizers} -O1 -Wno-maybe-uninitialized)
+    target_link_options(tercet_settings INTERFACE ${sanitizers})
+endif()

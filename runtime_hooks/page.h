@@ -1,0 +1,101 @@
+// The page of memory that a node agent shares with the processes of one job.
+//
+// The agent writes the plan and the hooks write the slots. Neither ever waits for the other, and
+// either may be killed between any two instructions. The job can write anywhere in the page, so
+// the agent trusts nothing that it reads here.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+
+namespace tercet::page {
+
+inline constexpr std::uint32_t magic = 0x54524354;  // "TRCT"
+inline constexpr std::uint32_t version = 1;
+
+/// Names a path that opens the job's page.
+inline constexpr const char* path_variable = "TERCET_PAGE";
+/// What the hooks send to the shepherd after writing a slot. A process ignores it by default, so
+/// it is harmless even if the shepherd's pid has been reused.
+inline constexpr int doorbell_signal = SIGURG;
+
+inline constexpr std::uint32_t max_cores = 1024;
+inline constexpr std::uint32_t max_cpus_per_core = 8;
+inline constexpr std::uint32_t max_ranks = 1024;
+inline constexpr std::uint32_t max_slots = 2048;
+
+/// The variables in which an MPI launcher tells a process its place.
+struct RankVariables {
+    const char* rank;
+    const char* local_rank;
+    const char* local_ranks;
+};
+inline constexpr std::array<RankVariables, 2> launchers{{
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_RANK", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+}};
+
+/// A physical core, as the OS indices of its hardware threads. On a node with virtual CPUs,
+/// several cores name the same ones.
+struct Core {
+    std::uint16_t cpu_count;
+    std::array<std::uint16_t, max_cpus_per_core> cpus;
+};
+
+/// A rank's cores: a stretch of the plan's.
+struct Share {
+    std::uint16_t first;
+    std::uint16_t count;
+
+    bool operator==(const Share&) const = default;
+};
+
+/// Equipartition. The first ranks take the remainder, and ranks that outnumber the cores double up.
+constexpr Share equal_share(std::uint32_t cores, std::uint32_t ranks, std::uint32_t rank) {
+    if (ranks > cores) return {static_cast<std::uint16_t>(std::uint64_t{rank} * cores / ranks), 1};
+    const std::uint32_t each = cores / ranks;
+    const std::uint32_t spare = cores % ranks;
+    return {static_cast<std::uint16_t>(rank * each + (rank < spare ? rank : spare)),
+            static_cast<std::uint16_t>(each + (rank < spare ? 1 : 0))};
+}
+
+/// The job's pool of cores on this node, and its division between `rank_count` ranks. A launch of
+/// any other number of ranks divides the pool by `equal_share`. A process that is no rank has all
+/// of it.
+struct Plan {
+    std::uint32_t core_count;
+    std::uint32_t rank_count;
+    std::array<Core, max_cores> cores;
+    std::array<Share, max_ranks> shares;
+};
+
+/// A process that is a rank or has run a parallel region. It stays after the process has gone,
+/// until its place is needed.
+struct Slot {
+    std::atomic<std::int32_t> pid;  ///< Stored last. Not positive while the slot is being filled.
+    std::uint32_t ticket;           ///< Higher for a later process.
+    std::uint32_t rank;
+    std::uint32_t local_rank;
+    std::uint32_t local_ranks;        ///< 0 if no MPI launcher started the process.
+    std::atomic<std::uint32_t> team;  ///< Threads in its latest region; 0 before the first.
+};
+
+struct Page {
+    std::uint32_t magic;
+    std::uint32_t version;
+    std::int32_t shepherd;
+    std::uint32_t malleable;
+
+    /// `plans[generation % 2]` is in force. The agent fills the other one and then counts up, so
+    /// a copy is good if the generation is the same before and after it was taken.
+    std::atomic<std::uint32_t> generation;
+    /// How many slots have been taken. Ticket t starts looking for a place at t % max_slots.
+    alignas(64) std::atomic<std::uint32_t> tickets;
+
+    alignas(64) std::array<Plan, 2> plans;
+    std::array<Slot, max_slots> slots;
+};
+
+}  // namespace tercet::page
