@@ -1,0 +1,18 @@
+// Finds the OpenMP runtime that a piece of code would have called if we were not there.
+//
+// A process can hold several: each Python wheel brings its own renamed libgomp. A region that one
+// starts, and whose body asks another for its thread number, is silently wrong.
+#pragma once
+
+#include <optional>
+
+#include "runtime_hooks/elf_object.h"
+
+namespace tercet::hooks {
+
+bool is_openmp_runtime(const ElfObject& object);
+
+/// Empty if none is loaded. `caller` is empty for code that was generated at run time.
+std::optional<ElfObject> runtime_for(const std::optional<ElfObject>& caller);
+
+}  // namespace tercet::hooks

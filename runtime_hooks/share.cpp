@@ -1,0 +1,86 @@
+// Reads the plan without a lock, by the generation protocol that page.h describes.
+#include "runtime_hooks/share.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime_hooks/environment.h"
+
+namespace tercet::hooks {
+namespace {
+
+/// Keeps the compiler from reading a number again after we have checked it.
+template <typename Number>
+Number read_once(Number& number) {
+    return std::atomic_ref(number).load(std::memory_order_relaxed);
+}
+
+std::optional<page::Share> find_stretch(page::Plan& plan, const Place& place) {
+    const std::uint32_t cores = read_once(plan.core_count);
+    const std::uint32_t ranks = read_once(plan.rank_count);
+    if (cores == 0 || cores > page::max_cores || ranks > page::max_ranks) return std::nullopt;
+    if (!place.is_rank()) return page::Share{0, static_cast<std::uint16_t>(cores)};
+    if (place.local_ranks != ranks) {
+        return page::equal_share(cores, place.local_ranks, place.local_rank);
+    }
+    page::Share& planned = plan.shares[place.local_rank];
+    const page::Share stretch{read_once(planned.first), read_once(planned.count)};
+    if (stretch.count == 0 || std::uint32_t{stretch.first} + stretch.count > cores) {
+        return std::nullopt;
+    }
+    return stretch;
+}
+
+std::optional<OwnShare> copy_share(page::Page& page, std::uint32_t generation) {
+    page::Plan& plan = page.plans[generation % 2];
+    const auto stretch = find_stretch(plan, environment().place);
+    if (!stretch) return std::nullopt;
+    OwnShare share{.generation = generation, .cores = stretch->count};
+    for (std::uint32_t i = 0; i < stretch->count; ++i) {
+        page::Core& core = plan.cores[stretch->first + i];
+        const std::uint32_t cpu_count = read_once(core.cpu_count);
+        if (cpu_count == 0 || cpu_count > page::max_cpus_per_core) return std::nullopt;
+        for (std::uint32_t j = 0; j < cpu_count; ++j) {
+            const std::uint32_t cpu = read_once(core.cpus[j]);
+            if (cpu >= CpuSet::capacity) return std::nullopt;
+            share.cpus.add(cpu);
+        }
+    }
+    return share;
+}
+
+struct alignas(8) Limit {
+    std::uint32_t generation;
+    std::uint32_t threads;  ///< 0 until a plan has been read.
+};
+constinit std::atomic<Limit> latest_limit{};
+static_assert(std::atomic<Limit>::is_always_lock_free);
+
+[[gnu::cold, gnu::noinline]] Limit read_limit(page::Page& page, std::uint32_t generation) {
+    const auto share = read_share(page);
+    const Limit limit = share ? Limit{share->generation, share->cores}
+                              : Limit{generation, std::numeric_limits<std::uint32_t>::max()};
+    latest_limit.store(limit, std::memory_order_relaxed);
+    return limit;
+}
+
+}  // namespace
+
+std::optional<OwnShare> read_share(page::Page& page) {
+    for (int attempt = 0; attempt < max_plan_retries; ++attempt) {
+        const std::uint32_t generation = page.generation.load(std::memory_order_acquire);
+        const auto share = copy_share(page, generation);
+        std::atomic_thread_fence(std::memory_order_acquire);
+        if (page.generation.load(std::memory_order_relaxed) == generation) return share;
+    }
+    return std::nullopt;
+}
+
+std::uint32_t limit_to_share(page::Page& page, std::uint32_t threads) {
+    const std::uint32_t generation = page.generation.load(std::memory_order_acquire);
+    Limit limit = latest_limit.load(std::memory_order_relaxed);
+    if (limit.threads == 0 || limit.generation != generation) limit = read_limit(page, generation);
+    return std::min(threads, limit.threads);
+}
+
+}  // namespace tercet::hooks
