@@ -1,0 +1,141 @@
+// The doorbell signal stays blocked in the test's process, so that a ring waits to be asked for.
+#include "tests/runtime_hooks/fake_agent.h"
+
+#include <filesystem>
+#include <stdexcept>
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace tercet::hooks::test {
+namespace {
+
+sigset_t doorbell() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, page::doorbell_signal);
+    return signals;
+}
+
+page::Page* map_page(int file) {
+    void* address = MAP_FAILED;
+    if (ftruncate(file, sizeof(page::Page)) == 0 &&
+        fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0) {
+        address = mmap(nullptr, sizeof(page::Page), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    }
+    if (address == MAP_FAILED) throw std::runtime_error("cannot make a page");
+    return static_cast<page::Page*>(address);
+}
+
+}  // namespace
+
+Cpus allowed_cpus() {
+    cpu_set_t mask{};
+    sched_getaffinity(0, sizeof mask, &mask);
+    Cpus cpus;
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+        if (CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
+    }
+    return cpus;
+}
+
+std::string list(const Cpus& cpus) {
+    std::string text;
+    for (const int cpu : cpus) text += (text.empty() ? "" : ",") + std::to_string(cpu);
+    return text;
+}
+
+Cpus cores(int count) {
+    Cpus pool(count, allowed_cpus().front());
+    return pool;
+}
+
+std::string probe(const std::string& name) {
+    return PROBES_DIR "/" + name;
+}
+
+std::string plugin(const std::string& name) {
+    return PROBES_DIR "/lib" + name + ".so";
+}
+
+Variables rank(int index, int of) {
+    return {{"OMPI_COMM_WORLD_RANK", std::to_string(index)},
+            {"OMPI_COMM_WORLD_LOCAL_RANK", std::to_string(index)},
+            {"OMPI_COMM_WORLD_LOCAL_SIZE", std::to_string(of)}};
+}
+
+FakeAgent::FakeAgent(JobKind kind, const Cpus& pool, const std::vector<page::Share>& shares)
+    : file_(memfd_create("tercet-page", MFD_CLOEXEC | MFD_ALLOW_SEALING)), page_(map_page(file_)) {
+    const sigset_t signals = doorbell();
+    sigprocmask(SIG_BLOCK, &signals, nullptr);
+    doorbell_rang();
+    page_->magic = page::magic;
+    page_->version = page::version;
+    page_->shepherd = getpid();
+    page_->malleable = kind == JobKind::malleable ? 1 : 0;
+    publish(pool, shares);
+}
+
+FakeAgent::~FakeAgent() {
+    munmap(page_, sizeof(page::Page));
+    close(file_);
+}
+
+void FakeAgent::publish(const Cpus& pool, const std::vector<page::Share>& shares) {
+    page::Plan& next = page_->plans[(page_->generation + 1) % 2];
+    next.core_count = static_cast<std::uint32_t>(pool.size());
+    next.rank_count = static_cast<std::uint32_t>(shares.size());
+    for (std::size_t i = 0; i < pool.size(); ++i) {
+        next.cores[i] = {1, {static_cast<std::uint16_t>(pool[i])}};
+    }
+    std::copy(shares.begin(), shares.end(), next.shares.begin());
+    ++page_->generation;
+}
+
+Variables FakeAgent::variables() const {
+    return {
+        {"LD_PRELOAD", HOOKS_LIBRARY},
+        {page::path_variable, "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file_)},
+        {"OMP_NUM_THREADS", "4"},
+        {"OMP_WAIT_POLICY", "passive"}};
+}
+
+Process FakeAgent::start(const Command& command, const Variables& extra) const {
+    Process process(command, variables() + extra);
+    const std::string greeting = process.read_line();
+    if (greeting != "ready") throw std::runtime_error("the probe said: " + greeting);
+    return process;
+}
+
+const page::Slot* FakeAgent::slot_of(pid_t pid) const {
+    for (const page::Slot& slot : page_->slots) {
+        if (slot.pid == pid) return &slot;
+    }
+    return nullptr;
+}
+
+bool FakeAgent::doorbell_rang() {
+    const sigset_t signals = doorbell();
+    const timespec at_once{};
+    return sigtimedwait(&signals, nullptr, &at_once) == page::doorbell_signal;
+}
+
+void repin(pid_t pid, const Cpus& cpus) {
+    cpu_set_t mask{};
+    for (const int cpu : cpus) CPU_SET(cpu, &mask);
+    const std::string threads = "/proc/" + std::to_string(pid) + "/task";
+    for (const auto& thread : std::filesystem::directory_iterator(threads)) {
+        sched_setaffinity(std::stoi(thread.path().filename()), sizeof mask, &mask);
+    }
+}
+
+void TwoCpus::SetUp() {
+    const Cpus cpus = allowed_cpus();
+    if (cpus.size() < 2) GTEST_SKIP() << "needs two CPUs, but may use only " << list(cpus);
+    a = cpus[0];
+    b = cpus[1];
+}
+
+}  // namespace tercet::hooks::test

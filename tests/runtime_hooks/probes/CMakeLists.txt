@@ -1,0 +1,56 @@
+# The programs and libraries that the tests run under the hooks.
+
+enable_language(Fortran)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-fopenmp)
+add_custom_target(hooks_probes)
+
+# probe(program|plugin NAME SOURCES... [LINK LIBRARIES...])
+function(probe kind name)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" LINK)
+    if(kind STREQUAL program)
+        add_executable(probe_${name} ${arg_UNPARSED_ARGUMENTS})
+    else()
+        add_library(probe_${name} SHARED ${arg_UNPARSED_ARGUMENTS})
+    endif()
+    set_target_properties(probe_${name} PROPERTIES OUTPUT_NAME ${name})
+    target_link_libraries(probe_${name} PRIVATE ${arg_LINK})
+    add_dependencies(hooks_probes probe_${name})
+endfunction()
+
+# A second libgomp under another name, as a Python wheel ships. The new name has the old one's
+# length, so that nothing in the file moves.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libgomp.so.1
+    OUTPUT_VARIABLE libgomp OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(private_gomp ${CMAKE_CURRENT_BINARY_DIR}/libpriv.so.1)
+if(${libgomp} IS_NEWER_THAN ${private_gomp})
+    execute_process(COMMAND env LC_ALL=C sed "s/libgomp[.]so[.]1/libpriv.so.1/g" ${libgomp}
+        OUTPUT_FILE ${private_gomp} COMMAND_ERROR_IS_FATAL ANY)
+endif()
+
+add_library(probe_commands OBJECT openmp_commands.c entries.c)
+set(commands $<TARGET_OBJECTS:probe_commands>)
+
+probe(program c host.c ${commands} LINK gomp)
+probe(program asan host.c ${commands} LINK gomp -fsanitize=address)
+target_compile_options(probe_asan PRIVATE -fsanitize=address)
+probe(program plain host.c)
+probe(program cxx team.cpp LINK gomp)
+probe(program fortran team.f90 LINK gomp)
+probe(program region_cost region_cost.c LINK gomp)
+
+probe(plugin stock ${commands} LINK gomp)
+probe(plugin private ${commands} LINK ${private_gomp})
+# The loader binds libstock to the private runtime when this brings both in.
+probe(plugin bundle empty.c LINK -Wl,--no-as-needed ${private_gomp} probe_stock)
+probe(plugin openblas blas.c LINK gomp)
+probe(plugin blas blas.c LINK gomp)
+probe(plugin solver blas.c LINK gomp)
+probe(plugin tool tool.c)
+probe(plugin eager eager.c LINK gomp)
+# Takes the first place among constructors away from the hooks.
+probe(plugin first empty.c LINK -Wl,-z,initfirst)
+probe(program overtaken host.c ${commands} LINK -Wl,--no-as-needed probe_first gomp)

@@ -1,0 +1,1 @@
+// For a library that matters only for how it is linked.
