@@ -1,5 +1,4 @@
-// A view of a program or library that is loaded in this process. It is valid until that is
-// unloaded.
+// A view of a program or library that is loaded in this process, valid until it is unloaded.
 //
 // Only what 64-bit toolchains make is understood: GNU or System V hash tables, RELA relocations.
 #pragma once

@@ -82,6 +82,7 @@ struct Slot {
     std::atomic<std::uint32_t> team;  ///< Threads in its latest region; 0 before the first.
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each writer has its own cache lines.
 struct Page {
     std::uint32_t magic;
     std::uint32_t version;

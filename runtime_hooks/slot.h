@@ -1,7 +1,6 @@
 // This process's slot in the page, through which the agent learns of it and of its team.
 //
-// A process that finds every slot held by a live one runs on without. It is still bound and
-// resized.
+// A process that finds every slot held by a live one goes without, but is still bound and resized.
 #pragma once
 
 #include <cstdint>

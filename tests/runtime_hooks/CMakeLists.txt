@@ -11,7 +11,7 @@ add_executable(runtime_hooks_test
     slots_test.cpp
     teams_test.cpp)
 target_link_libraries(runtime_hooks_test PRIVATE GTest::gmock GTest::gtest_main)
-# Unoptimized, the tests compile in half the time, and all they do is wait for probes.
+# Unoptimized, the tests compile faster, and all they do is wait for probes.
 target_compile_options(runtime_hooks_test PRIVATE -O0)
 target_compile_definitions(runtime_hooks_test PRIVATE
     HOOKS_LIBRARY="$<TARGET_FILE:tercet_hooks>"

@@ -1,6 +1,9 @@
 // Which regions are resized, and to what. The cores are virtual, so one CPU is enough.
 #include <functional>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "tests/runtime_hooks/fake_agent.h"
 
 namespace tercet::hooks::test {
@@ -136,14 +139,19 @@ TEST(Teams, ADamagedPageChangesNothing) {
 }
 
 TEST(Teams, AMissingOrShortPageChangesNothingNotEvenErrno) {
-    const FakeAgent agent(JobKind::malleable, cores(1));
-    for (const std::string& path :
-         std::vector<std::string>{"", "/no/such/page", "/dev/null", std::string(999, 'x')}) {
+    FakeAgent agent(JobKind::malleable, cores(1));
+    const int file = memfd_create("short", MFD_CLOEXEC);
+    ASSERT_EQ(write(file, &agent.page(), sizeof(page::Page) - 1), sizeof(page::Page) - 1);
+    const std::string cut_short =
+        "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file);
+    for (const std::string& path : std::vector<std::string>{"", "/no/such/page", "/dev/null",
+                                                            cut_short, std::string(999, 'x')}) {
         SCOPED_TRACE(path);
         Process app = agent.start({probe("c")}, {{page::path_variable, path}});
         EXPECT_EQ(app.ask("errno"), "EDOM");
         EXPECT_EQ(app.ask("team"), "4");
     }
+    close(file);
 }
 
 }  // namespace

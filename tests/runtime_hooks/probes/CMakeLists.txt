@@ -40,7 +40,7 @@ target_compile_options(probe_asan PRIVATE -fsanitize=address)
 probe(program plain host.c)
 probe(program cxx team.cpp LINK gomp)
 probe(program fortran team.f90 LINK gomp)
-probe(program region_cost region_cost.c LINK gomp)
+probe(program region_cost region_cost.c)
 
 probe(plugin stock ${commands} LINK gomp)
 probe(plugin private ${commands} LINK ${private_gomp})

@@ -50,6 +50,7 @@ static void pin(const char* how, const char* cpus) {
 
 static int count_descriptors(void) {
     DIR* folder = opendir("/proc/self/fd");
+    if (folder == NULL) abort();
     int count = 0;
     while (readdir(folder) != NULL) ++count;
     closedir(folder);
