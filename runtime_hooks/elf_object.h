@@ -3,6 +3,7 @@
 // Only what 64-bit toolchains make is understood: GNU or System V hash tables, RELA relocations.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -11,6 +12,11 @@
 #include <link.h>
 
 namespace tercet::hooks {
+
+/// In an unoptimized build, `string_view::starts_with` needs libstdc++.
+inline bool has_prefix(std::string_view name, std::string_view prefix) {
+    return std::ranges::mismatch(name, prefix).in2 == prefix.end();
+}
 
 struct AddressRange {
     std::uintptr_t begin = 0;

@@ -19,7 +19,7 @@ constinit thread_local std::optional<std::uint32_t> withheld;
 
 CallerKind kind_of(const ElfObject& caller) {
     const auto is_named = [name = caller.file_name()](std::string_view part) {
-        return name.starts_with("lib") && name.find(part) != std::string_view::npos;
+        return has_prefix(name, "lib") && name.find(part) != std::string_view::npos;
     };
     if (is_named("openblas")) return CallerKind::openblas;
     // Debian splits OpenBLAS's front ends off as libblas and liblapack.

@@ -15,7 +15,7 @@ constexpr const char* witness = "omp_get_level";
 std::optional<ElfObject> runtime_already_bound(const ElfObject& caller) {
     std::optional<ElfObject> runtime;
     caller.for_each_import([&](const ElfObject::Import& imported) {
-        if (!imported.name.starts_with("omp_") && !imported.name.starts_with("GOMP_")) return false;
+        if (!has_prefix(imported.name, "omp_") && !has_prefix(imported.name, "GOMP_")) return false;
         const auto object = object_at(imported.address);
         if (object && is_openmp_runtime(*object)) runtime = object;
         return runtime.has_value();

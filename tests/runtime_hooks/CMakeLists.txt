@@ -19,4 +19,4 @@ target_compile_definitions(runtime_hooks_test PRIVATE
     MULTIZONE="$<TARGET_FILE:multizone>"
     EXAMPLES_DIR="${PROJECT_SOURCE_DIR}/examples")
 add_dependencies(runtime_hooks_test tercet_hooks hooks_probes multizone)
-gtest_discover_tests(runtime_hooks_test TEST_PREFIX hooks. PROPERTIES TIMEOUT 120)
+gtest_discover_tests(runtime_hooks_test TEST_PREFIX hooks. NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
