@@ -1,0 +1,32 @@
+"""What the figures were measured on."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+from commands import run
+
+
+def physical_cores() -> int:
+    """The cores this process may use, counted as Tercet's -c counts them."""
+    siblings = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    return len({Path(siblings.format(cpu)).read_text() for cpu in os.sched_getaffinity(0)})
+
+
+def file_system(folder: Path) -> str:
+    return run("findmnt", "--noheadings", "--output=FSTYPE", "--target", folder).split()[-1]
+
+
+def resident_mib(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def describe(folder: Path) -> str:
+    model = re.search(r"^Model name:\s*(.+)", run("lscpu"), re.MULTILINE)
+    memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{physical_cores()} cores of {model[1] if model else platform.machine()}, "
+        f"{memory_gib:.0f} GiB, Linux {platform.release()}, state on {file_system(folder)}"
+    )
