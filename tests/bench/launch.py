@@ -24,6 +24,7 @@ from schedulers import Scheduler, Slurm, Tercet
 
 # A few seconds' work for each: enough that Slurm's wait for its first tick counts for little.
 JOBS = {"Tercet": 2000, "Slurm": 150, "xargs": 3000}
+QUICK_JOBS = {**JOBS, "Tercet": 500, "xargs": 500}
 STARTS_A_REPEAT = 5
 SUBMITS_A_REPEAT = 50
 TRIAL_LIMIT_SECONDS = 120
@@ -32,7 +33,7 @@ TRIAL_LIMIT_SECONDS = 120
 class LaunchBenchmark:
     def __init__(self, systems: list[str], repeats: int, quick: bool) -> None:
         self.repeats = repeats
-        self.jobs = {system: JOBS[system] // (5 if quick else 1) for system in systems}
+        self.jobs = {system: (QUICK_JOBS if quick else JOBS)[system] for system in systems}
         self.cores = machine.physical_cores()
         self.tercet = Tercet(Path.cwd() / "tercet")
         both = self.tercet, Slurm(Path.cwd() / "slurm", self.cores)
@@ -131,7 +132,7 @@ def scratch_folder(parent: Path) -> Iterator[None]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench launch", description=__doc__)
     parser.add_argument("--repeats", type=int, metavar="N", help="rounds (default: 3)")
-    parser.add_argument("--quick", action="store_true", help="one round, with a fifth of the jobs")
+    parser.add_argument("--quick", action="store_true", help="one round, with fewer jobs")
     parser.add_argument(
         "--only", nargs="+", choices=[system.lower() for system in SYSTEMS], help="skip the others"
     )
