@@ -1,0 +1,16 @@
+# Several targets, so that the command line and the shepherd link only what they use.
+
+tercet_library(common
+    SOURCES
+        array_spec.cpp config.cpp environment.cpp home.cpp job.cpp parse.cpp site_offer.cpp
+        static_fmt.cpp submission.cpp text.cpp
+        os/files.cpp os/local_socket.cpp os/pid_lock.cpp os/process.cpp)
+
+tercet_library(config_file SOURCES config_file.cpp USES tercet_common PRIVATE PkgConfig::toml)
+tercet_library(log SOURCES log.cpp PRIVATE spdlog::spdlog)
+
+tercet_schema(records store/records.capnp)
+tercet_library(store
+    SOURCES store/database.cpp store/job_store.cpp store/migrations.cpp store/record_codecs.cpp
+    USES tercet_common
+    PRIVATE tercet_records SQLiteCpp SQLite::SQLite3 PkgConfig::sodium)

@@ -1,0 +1,60 @@
+// An installation's configuration, as its tercet.toml gives it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/resources.h"
+#include "common/time.h"
+
+namespace tercet {
+
+/// When a site lets a job in.
+enum class Admission {
+    count_cores,  ///< A job keeps the cores that it started with, and others wait for them.
+    ask_nodes,    ///< A job is sure of its minimum only: nodes take the rest back for newcomers.
+};
+
+struct Policy {
+    std::string name;
+    Admission admission = Admission::ask_nodes;
+
+    /// Throws an InputError if there is no such preset.
+    static Policy preset(std::string_view name);
+    bool operator==(const Policy&) const = default;
+};
+
+struct SiteConfig {
+    std::string name = "local";
+    Policy policy = Policy::preset("cpum");
+    Duration default_time = 24h;
+    Megabytes default_memory_per_core{1024};
+    Duration kill_grace = 10s;  ///< From SIGTERM to SIGKILL.
+
+    bool operator==(const SiteConfig&) const = default;
+};
+
+/// The nodes that `tercet up` starts on this machine.
+struct LocalConfig {
+    std::int32_t nodes = 1;
+    std::optional<CoreCount> cpus;    ///< Of each node. By default they divide the machine's.
+    std::optional<Megabytes> memory;  ///< Likewise.
+    std::string topology;  ///< An hwloc synthetic description, in place of the machine's.
+
+    std::vector<std::string> node_names() const;
+    bool operator==(const LocalConfig&) const = default;
+};
+
+inline constexpr std::int32_t max_local_nodes = 256;
+inline constexpr std::int32_t max_node_cores = 1024;
+
+struct Config {
+    SiteConfig site;
+    LocalConfig local;
+
+    bool operator==(const Config&) const = default;
+};
+
+}  // namespace tercet

@@ -1,0 +1,44 @@
+// What the scheduler tells the monitor.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/job.h"
+
+namespace tercet {
+
+enum class EventKind {
+    queued,
+    held,
+    released,
+    cancel_requested,
+    resize_requested,
+    dispatched,
+    returned,  ///< The node never started it, so it waits again.
+    started,
+    resized,
+    observed,  ///< Its processes, their teams or their CPUs changed.
+    ended,
+};
+
+struct Event {
+    TimePoint time;
+    EventKind kind = EventKind::queued;
+    JobId submission;
+    JobSpan jobs;
+    std::uint32_t attempt = 0;  ///< 0 outside any attempt.
+    std::string detail;
+    std::string node;
+    CoreCount cores;
+    CpuList cpus;
+    std::vector<Process> processes;
+};
+
+/// A job with all that happened to it, in order.
+struct JobHistory {
+    Job job;
+    std::vector<Event> events;
+};
+
+}  // namespace tercet

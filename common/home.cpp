@@ -1,0 +1,96 @@
+#include "common/home.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/os/files.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+/// The folder that holds bin/ and lib/tercet/.
+std::filesystem::path prefix() {
+    const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    return folder.filename() == "bin" ? folder.parent_path() : folder.parent_path().parent_path();
+}
+
+}  // namespace
+
+std::string_view name_of(Role role) {
+    constexpr std::array names{"broker", "site", "node"};
+    return names.at(static_cast<std::size_t>(role));
+}
+
+std::string DaemonId::stem() const {
+    return role == Role::node ? "node-" + name : std::string{name_of(role)};
+}
+
+std::string DaemonId::describe() const {
+    return role == Role::node ? "node " + name : fmt::format("the {}", name_of(role));
+}
+
+Home Home::from_environment() {
+    const char* chosen = std::getenv("TERCET_HOME");
+    if (chosen && *chosen) return Home{os::absolute_path(chosen)};
+    const char* user_home = std::getenv("HOME");
+    if (!user_home || !*user_home) {
+        throw InputError{"Neither TERCET_HOME nor HOME is set.",
+                         "Set TERCET_HOME to the installation's folder."};
+    }
+    return Home{os::absolute_path(std::string{user_home} + "/.local/state/tercet")};
+}
+
+void Home::prepare() const {
+    require_ours();
+    os::make_folders(std::filesystem::path{root_}.parent_path());
+    const auto make = [](const std::string& folder) {
+        if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) os::fail("create", folder);
+    };
+    make(root_);
+    for (const std::string& folder : {run(), state(), root_ + "/log"}) {
+        make(folder);
+        if (::chmod(folder.c_str(), 0700) != 0) os::fail("protect", folder);
+    }
+    require_ours();
+}
+
+void Home::require_ours() const {
+    for (const std::string& folder : {root_, run(), state(), root_ + "/log"}) {
+        struct stat status{};
+        const bool exists = ::stat(folder.c_str(), &status) == 0;
+        if (exists ? status.st_uid != ::geteuid() : errno == EACCES) {
+            throw Error{fmt::format("Permission denied: {} belongs to another user.", root_),
+                        "An installation serves only its owner. Set TERCET_HOME to a folder of "
+                        "your own, and run: tercet up"};
+        }
+    }
+}
+
+std::string Home::socket(Role role) const {
+    return fmt::format("{}/{}.sock", run(), name_of(role));
+}
+
+std::string Home::store(Role role) const {
+    return fmt::format("{}/{}.db", state(), name_of(role));
+}
+
+std::string Home::spool(std::string_view node) const {
+    return fmt::format("{}/node-{}", state(), node);
+}
+
+std::string public_program(std::string_view name) {
+    return prefix() / "bin" / name;
+}
+
+std::string private_file(std::string_view name) {
+    return prefix() / "lib" / "tercet" / name;
+}
+
+}  // namespace tercet

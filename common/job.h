@@ -1,0 +1,118 @@
+// What has become of a submission: a job has attempts, and an attempt has allocations and steps.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/ids.h"
+#include "common/resources.h"
+#include "common/submission.h"
+#include "common/time.h"
+
+namespace tercet {
+
+enum class JobState { pending, held, running, suspended, completed, failed, cancelled, timeout };
+
+std::string_view name_of(JobState state);
+std::string_view name_of(JobKind kind);
+
+constexpr bool is_final(JobState state) {
+    return state >= JobState::completed;
+}
+
+/// A rank, or the job's own command while it has no ranks, as last seen.
+struct Process {
+    std::string node;
+    std::uint32_t rank = 0;
+    std::int32_t pid = 0;
+    std::uint32_t threads = 1;  ///< In its latest parallel region.
+    CpuList cpus;
+    std::vector<std::int32_t> thread_ids;
+
+    bool operator==(const Process&) const = default;
+};
+
+/// Step 0 is the job's script or command, with all that it starts.
+struct Step {
+    std::uint32_t number = 0;
+    std::vector<Process> processes;
+
+    bool operator==(const Step&) const = default;
+};
+
+/// An attempt's pool of resources on one node.
+struct Allocation {
+    std::string node;
+    /// The node's boot when it was sent the attempt. Its claims do not outlast a boot.
+    std::string boot;
+    std::int32_t tasks = 1;
+    CoreCount guaranteed;  ///< Cores above these can be taken back.
+    CoreCount cores;
+    CpuList cpus;
+    Megabytes memory;
+};
+
+struct Attempt {
+    std::uint32_t number = 1;
+    std::optional<TimePoint> start_time;  ///< Absent until a node has said that it started.
+    std::optional<TimePoint> deadline;
+    std::optional<TimePoint> end_time;
+    std::vector<Allocation> allocations;
+    std::vector<Step> steps;
+    std::string fixed_because;  ///< Why a malleable job cannot be shrunk, if it cannot.
+};
+
+/// As in a shell, a signal makes an exit code of this plus its number.
+inline constexpr std::int32_t signal_exit_base = 128;
+
+/// How a job ended.
+struct Outcome {
+    JobState state = JobState::failed;
+    TimePoint time;
+    std::optional<std::int32_t> exit_code;
+    std::optional<std::int32_t> signal;
+    std::string reason;
+};
+
+/// The reason of a job that failed by exiting with `code`.
+std::string exit_reason(std::int32_t code);
+
+/// A job, or several consecutive tasks of an array that have so far fared alike. Such a run is
+/// split only when its tasks come to differ, which is what makes arrays lazy.
+struct Job {
+    JobSpan span;
+    JobId submission;
+    JobState state = JobState::pending;
+    std::string reason;
+    Geometry geometry;  ///< The submission's, unless the job was resized before it started.
+    /// The cores a task to which a user has limited a malleable job.
+    std::optional<CoreCount> ceiling;
+    bool cancelling = false;
+    std::vector<Attempt> attempts;
+    std::optional<TimePoint> end_time;
+    std::optional<std::int32_t> exit_code;
+    std::optional<std::int32_t> signal;
+
+    /// All of a submission's jobs, as they begin.
+    static Job of(const Submission& submission);
+
+    JobId id() const { return span.first; }
+    /// Whether a node has been sent the job and has not yet reported its end.
+    bool is_dispatched() const { return !attempts.empty() && !attempts.back().end_time; }
+    AttemptId attempt_id() const { return {id(), attempts.back().number}; }
+    /// The most cores that the job may have in all.
+    CoreCount most_cores() const {
+        return ceiling.value_or(geometry.cores_per_task.max) * geometry.tasks;
+    }
+
+    /// Keeps the tasks before `id` and returns the others.
+    Job split_at(JobId id);
+    void finish(const Outcome& outcome);
+};
+
+/// The id by which a job's site knows it. Tercet's own sites use the grid id.
+std::string batch_id_of(JobId id);
+
+}  // namespace tercet

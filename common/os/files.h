@@ -1,0 +1,41 @@
+// Files and folders. A failure throws an Error that names the path and the system's reason.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/os/fd.h"
+
+namespace tercet::os {
+
+/// Throws "Cannot VERB WHAT: what errno says."
+[[noreturn]] void fail(std::string_view verb, std::string_view what);
+
+/// Always with O_CLOEXEC.
+Fd open_file(const std::string& path, int flags, unsigned mode = 0600);
+
+/// From where `fd` stands to its end, but stops soon after `limit` bytes. Absent on an error.
+std::optional<std::string> read_rest(int fd, std::size_t limit = SIZE_MAX);
+/// Absent, with errno set, if the file cannot be read.
+std::optional<std::string> try_read_file(const std::string& path, std::size_t limit = SIZE_MAX);
+
+void write_all(int fd, std::string_view bytes, std::string_view what);
+/// Afterwards, even after a crash, `path` holds either what it held or all of `bytes`.
+void replace_file(const std::string& path, std::string_view bytes);
+
+/// A file in memory that holds `bytes`, to be handed to another process.
+Fd memory_file(const char* name, std::string_view bytes);
+/// All of a regular file, wherever its offset stands.
+std::string contents_of(const Fd& file);
+
+void make_folders(const std::string& path);
+/// The names in a folder. None if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path);
+
+/// Tidies `.` and doubled slashes, but leaves `..` alone, as it may follow a link.
+std::string absolute_path(const std::string& path);
+std::string_view base_name(std::string_view path);
+
+}  // namespace tercet::os

@@ -1,0 +1,35 @@
+// Values as people type them. Each parser throws an InputError that shows the right form.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "common/ids.h"
+#include "common/resources.h"
+#include "common/time.h"
+
+namespace tercet {
+
+/// The time limit of a job that has none.
+inline constexpr Duration unlimited = Duration::zero();
+inline constexpr Duration max_time_limit = 24h * 3650;
+
+/// Decimal digits and nothing else.
+std::optional<std::uint64_t> whole_number(std::string_view text);
+
+/// A whole number from 1 to `most`.
+std::int32_t parse_count(std::string_view text, std::int32_t most);
+
+/// Slurm's forms (`MIN`, `MIN:SEC`, `H:MIN:SEC`, `D-H`, `D-H:MIN`, `D-H:MIN:SEC`), numbers with
+/// units (`90s`, `1.5h`, `1h30m`), or `0` and `unlimited`. Seconds are not rounded to minutes.
+Duration parse_duration(std::string_view text);
+
+/// Megabytes, or a number with K, M, G or T. Rounds up.
+Megabytes parse_memory(std::string_view text);
+
+/// `4` or `2-8`.
+CoreRange parse_core_range(std::string_view text);
+
+JobName parse_job_name(std::string_view text);
+
+}  // namespace tercet

@@ -1,0 +1,76 @@
+// What a job asks for and what a node has.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/strong.h"
+
+namespace tercet {
+
+/// Physical cores, each with all of its hardware threads.
+using CoreCount = Quantity<struct CoreTag, std::int32_t>;
+/// Units of 2²⁰ bytes, as in Slurm.
+using Megabytes = Quantity<struct MegabyteTag, std::int64_t>;
+/// The OS indices of hardware threads, in rising order.
+using CpuList = std::vector<std::uint32_t>;
+
+constexpr CoreCount operator""_cores(unsigned long long count) {
+    return CoreCount::of(count);
+}
+constexpr Megabytes operator""_mb(unsigned long long count) {
+    return Megabytes::of(count);
+}
+
+/// Bounds both the tasks of a job and the cores of a task, so that their product fits a CoreCount.
+inline constexpr std::int32_t max_width = 32'768;
+
+struct CoreRange {
+    CoreCount min{1};
+    CoreCount max{1};
+
+    bool operator==(const CoreRange&) const = default;
+};
+
+/// How far Tercet may go in choosing a job's size.
+enum class JobKind { rigid, moldable, malleable };
+
+struct Geometry {
+    std::int32_t tasks = 1;
+    CoreRange cores_per_task;
+    bool malleable = false;
+
+    JobKind kind() const {
+        if (malleable) return JobKind::malleable;
+        return cores_per_task.min == cores_per_task.max ? JobKind::rigid : JobKind::moldable;
+    }
+    CoreCount min_cores() const { return cores_per_task.min * tasks; }
+    CoreCount max_cores() const { return cores_per_task.max * tasks; }
+};
+
+/// What a node has in all.
+struct NodeShape {
+    std::string name;
+    CoreCount cores;
+    Megabytes memory;
+    bool is_virtual = false;    ///< It shares a machine with other nodes, or has virtual CPUs.
+    bool virtual_cpus = false;  ///< Its CPUs outnumber the hardware's and take turns on them.
+
+    bool operator==(const NodeShape&) const = default;
+};
+
+/// What a node has left.
+struct NodeLoad {
+    CoreCount free;
+    CoreCount reclaimable;  ///< Held by malleable jobs above what they were guaranteed.
+    Megabytes free_memory;
+    std::int32_t running_jobs = 0;
+
+    CoreCount available() const { return free + reclaimable; }
+    /// The running jobs, plus the one-core jobs that would fit beside them.
+    std::int32_t multiprogramming_level() const { return running_jobs + available().value(); }
+    bool operator==(const NodeLoad&) const = default;
+};
+
+}  // namespace tercet

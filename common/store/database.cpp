@@ -1,0 +1,109 @@
+#include "common/store/database.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <sqlite3.h>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+constexpr int application_id = 0x54524354;  // "TRCT"
+
+}  // namespace
+
+Rows::~Rows() {
+    statement_.tryReset();
+}
+
+bool Rows::next() {
+    return statement_.executeStep();
+}
+
+std::uint64_t Rows::number(int column) const {
+    return static_cast<std::uint64_t>(statement_.getColumn(column).getInt64());
+}
+
+std::string_view Rows::bytes(int column) const {
+    const SQLite::Column value = statement_.getColumn(column);
+    const auto* data = static_cast<const char*>(value.getBlob());
+    return {data, static_cast<std::size_t>(value.getBytes())};
+}
+
+Database::Database(const std::string& path, Migrations migrations) {
+    try {
+        constexpr int patience_ms = 2000;
+        file_ = std::make_unique<SQLite::Database>(
+            path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, patience_ms);
+        migrate(migrations);
+    } catch (const SQLite::Exception& error) {
+        const bool damaged =
+            error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB;
+        throw Error{fmt::format("Cannot open the store {}: {}.", path, error.what()),
+                    damaged ? "It is damaged, and was left as it is. Restore it from a copy." : ""};
+    }
+}
+
+Database::~Database() = default;
+
+void Database::migrate(Migrations migrations) {
+    const auto ask = [&](const char* sql) { return file_->execAndGet(sql).getInt(); };
+    const bool is_new = ask("SELECT count(*) FROM sqlite_schema") == 0;
+    if (!is_new && ask("PRAGMA application_id") != application_id) {
+        throw Error{fmt::format("{} is not a store of Tercet's.", file_->getFilename()),
+                    "Move it away, or choose another TERCET_HOME."};
+    }
+    const auto version = static_cast<std::size_t>(ask("PRAGMA user_version"));
+    if (version > migrations.size()) {
+        throw Error{fmt::format("The store {} is of version {}, and this Tercet reads up to {}.",
+                                file_->getFilename(), version, migrations.size()),
+                    "Upgrade Tercet."};
+    }
+
+    file_->exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    if (version == migrations.size()) return;
+    begin();
+    for (const char* step : migrations.subspan(version)) file_->exec(step);
+    file_->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id,
+                            migrations.size()));
+    commit();
+}
+
+bool Database::has_uncommitted() const {
+    return sqlite3_get_autocommit(handle()) == 0;
+}
+
+void Database::begin() {
+    if (!has_uncommitted()) read("BEGIN IMMEDIATE").next();
+}
+
+void Database::commit() {
+    if (has_uncommitted()) read("COMMIT").next();
+}
+
+void Database::roll_back() {
+    if (has_uncommitted()) read("ROLLBACK").next();
+}
+
+sqlite3* Database::handle() const {
+    return file_->getHandle();
+}
+
+SQLite::Statement& Database::prepare(const char* sql) {
+    auto& statement = statements_[sql];
+    if (!statement) statement = std::make_unique<SQLite::Statement>(*file_, sql);
+    return *statement;
+}
+
+void Database::bind(SQLite::Statement& statement, int position, std::string_view bytes) {
+    // A null pointer would bind NULL in place of no bytes.
+    const void* data = bytes.empty() ? "" : bytes.data();
+    statement.bind(position, data, static_cast<int>(bytes.size()));
+}
+
+void Database::bind_number(SQLite::Statement& statement, int position, std::int64_t number) {
+    statement.bind(position, number);
+}
+
+}  // namespace tercet

@@ -1,0 +1,149 @@
+#include "common/store/job_store.h"
+
+#include <algorithm>
+
+#include <sodium.h>
+
+#include "common/store/codec.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+std::int64_t sql_limit(std::size_t limit) {
+    return static_cast<std::int64_t>(std::min<std::size_t>(limit, INT64_MAX));
+}
+
+}  // namespace
+
+// The queries spell "unfinished" as `state < 4`, since a partial index needs a literal.
+static_assert(static_cast<int>(JobState::completed) == 4);
+
+Digest digest_of(std::string_view bytes) {
+    [[maybe_unused]] static const int picks_fastest_code = ::sodium_init();
+    Digest digest(crypto_generichash_BYTES, '\0');
+    ::crypto_generichash(reinterpret_cast<unsigned char*>(digest.data()), digest.size(),
+                         reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+                         nullptr, 0);
+    return digest;
+}
+
+std::vector<Job> read_jobs(Rows rows) {
+    std::vector<Job> jobs;
+    while (rows.next()) jobs.push_back(decode<Job>(rows.bytes(0)));
+    return jobs;
+}
+
+void JobStore::add(const Submission& submission) {
+    database_.write("INSERT INTO submissions VALUES (?, ?)", submission.id, encode(submission));
+}
+
+void JobStore::add(const Content& content) {
+    if (database_.read("SELECT 1 FROM contents WHERE digest = ?", content.digest).next()) return;
+    database_.write("INSERT INTO contents VALUES (?, ?)", content.digest, content.bytes);
+}
+
+void JobStore::put(const Job& job, std::uint64_t revision) {
+    database_.write("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?)", job.id(), job.span.count,
+                    static_cast<int>(job.state), revision, encode(job));
+}
+
+void JobStore::overlay(const Job& job) {
+    std::vector<Job> covering =
+        read_jobs(database_.read("SELECT record FROM jobs WHERE id = (SELECT max(id) FROM jobs "
+                                 "WHERE id <= ?1) AND count > 1",
+                                 job.id()));
+    for (Job& run : covering) {
+        if (run.span.contains(job.span.end())) put(run.split_at(job.span.end()));
+        if (run.id() < job.id() && run.span.contains(job.id())) {
+            run.split_at(job.id());
+            put(run);
+        }
+    }
+    put(job);
+}
+
+Content JobStore::content(const Digest& digest) const {
+    Rows rows = database_.read("SELECT bytes FROM contents WHERE digest = ?", digest);
+    if (!rows.next()) throw Error{"A job's script or environment is missing from the store."};
+    return {digest, std::string{rows.bytes(0)}};
+}
+
+std::optional<Submission> JobStore::submission_of(JobId job) const {
+    Rows rows = database_.read(
+        "SELECT record FROM submissions WHERE id <= ? ORDER BY id DESC LIMIT 1", job);
+    if (!rows.next()) return std::nullopt;
+    auto submission = decode<Submission>(rows.bytes(0));
+    if (!submission.span().contains(job)) return std::nullopt;
+    return submission;
+}
+
+std::pair<Submission, JobSpan> JobStore::resolve(const JobName& name) const {
+    const std::optional<Submission> submission = submission_of(name.id);
+    if (!submission) {
+        throw InputError{fmt::format("There is no job {}.", to_string(name)),
+                         "List the jobs on record: tercet jobs --all"};
+    }
+    const bool is_whole = name.id == submission->id;
+    if (!name.index) return {*submission, is_whole ? submission->span() : JobSpan{name.id}};
+
+    const std::optional<ArraySpec>& array = submission->spec.array;
+    if (!array || !is_whole) {
+        throw InputError{fmt::format("Job {} is not an array, so there is no job {}.",
+                                     name.id.value(), to_string(name))};
+    }
+    const auto position = array->position_of(*name.index);
+    if (!position) {
+        throw InputError{fmt::format("There is no job {}.", to_string(name)),
+                         fmt::format("The array is {}.", label(*submission, submission->span()))};
+    }
+    return {*submission, {name.id + *position}};
+}
+
+std::vector<Submission> JobStore::submissions_of(const std::vector<Job>& jobs) const {
+    std::vector<Submission> submissions;
+    for (const Job& job : jobs) {
+        if (!submissions.empty() && submissions.back().id == job.submission) continue;
+        submissions.push_back(submission_of(job.submission).value());
+    }
+    return submissions;
+}
+
+std::vector<Job> JobStore::jobs(JobSpan span, std::size_t limit) const {
+    std::vector<Job> jobs = read_jobs(database_.read(
+        "SELECT record FROM jobs WHERE id >= (SELECT max(id) FROM jobs WHERE id <= ?1) AND id < ?2 "
+        "AND id + count > ?1 ORDER BY id LIMIT ?3",
+        span.first, span.end(), sql_limit(limit)));
+    if (jobs.empty()) return jobs;
+    if (jobs.front().id() < span.first) jobs.front() = jobs.front().split_at(span.first);
+    if (jobs.back().span.contains(span.end())) jobs.back().split_at(span.end());
+    return jobs;
+}
+
+std::vector<Job> JobStore::all_jobs(JobId from, std::size_t limit) const {
+    return read_jobs(database_.read("SELECT record FROM jobs WHERE id >= ? ORDER BY id LIMIT ?",
+                                    from, sql_limit(limit)));
+}
+
+std::vector<Job> JobStore::unfinished_jobs(JobId from, std::size_t limit) const {
+    return read_jobs(database_.read(
+        "SELECT record FROM jobs INDEXED BY unfinished_jobs WHERE state < 4 AND id >= ? "
+        "ORDER BY id LIMIT ?",
+        from, sql_limit(limit)));
+}
+
+bool JobStore::has_unfinished(JobSpan span) const {
+    // Records do not overlap, so only the last that starts before the span's end can matter.
+    Rows rows = database_.read(
+        "SELECT id + count FROM jobs INDEXED BY unfinished_jobs WHERE state < 4 AND id < ? "
+        "ORDER BY id DESC LIMIT 1",
+        span.end());
+    return rows.next() && JobId{rows.number(0)} > span.first;
+}
+
+JobId JobStore::next_id() const {
+    Rows rows = database_.read("SELECT id + count FROM jobs ORDER BY id DESC LIMIT 1");
+    return JobId{rows.next() ? rows.number(0) : 1};
+}
+
+}  // namespace tercet

@@ -1,0 +1,55 @@
+// The tables that broker and site both keep: submissions, their contents, and jobs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/job.h"
+#include "common/store/database.h"
+
+namespace tercet {
+
+Digest digest_of(std::string_view bytes);
+
+class JobStore {
+public:
+    explicit JobStore(Database& database) : database_(database) {}
+
+    void add(const Submission& submission);
+    /// Does nothing if it is already there.
+    void add(const Content& content);
+    /// Takes the place of the record that starts at the same id. The site numbers its changes by
+    /// `revision`.
+    void put(const Job& job, std::uint64_t revision = 0);
+    /// Takes the place of just its own tasks in the record that covers them, so that no task is
+    /// missing whatever the order in which the parts of a run arrive.
+    void overlay(const Job& job);
+
+    Content content(const Digest& digest) const;
+    /// The one that the job belongs to.
+    std::optional<Submission> submission_of(JobId job) const;
+    /// The jobs that a user means, and their submission. Throws an InputError if there are none.
+    std::pair<Submission, JobSpan> resolve(const JobName& name) const;
+    /// Those that the jobs, which are in order of id, belong to.
+    std::vector<Submission> submissions_of(const std::vector<Job>& jobs) const;
+
+    /// The records for `span`, cut to it, in order.
+    std::vector<Job> jobs(JobSpan span, std::size_t limit) const;
+    /// Records that start at or after `from`, in order.
+    std::vector<Job> all_jobs(JobId from, std::size_t limit) const;
+    std::vector<Job> unfinished_jobs(JobId from, std::size_t limit) const;
+    bool has_unfinished(JobSpan span) const;
+
+    /// The first id after all submissions.
+    JobId next_id() const;
+
+private:
+    Database& database_;
+};
+
+/// Each row's first column.
+std::vector<Job> read_jobs(Rows rows);
+
+}  // namespace tercet

@@ -1,0 +1,41 @@
+// A `record` is a Cap'n Proto message of records.capnp, and a `state` a position in its JobState.
+#include "common/store/migrations.h"
+
+#include <array>
+
+namespace tercet {
+
+Migrations broker_migrations() {
+    static constexpr std::array steps{R"(
+        CREATE TABLE submissions (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
+        CREATE TABLE contents (digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
+        CREATE TABLE jobs (id INTEGER PRIMARY KEY, count INTEGER NOT NULL, state INTEGER NOT NULL,
+                           revision INTEGER NOT NULL, record BLOB NOT NULL);
+        CREATE INDEX unfinished_jobs ON jobs (id, count) WHERE state < 4;
+        CREATE TABLE keys (key BLOB PRIMARY KEY, submission INTEGER NOT NULL) WITHOUT ROWID;
+        CREATE TABLE sites (name BLOB PRIMARY KEY, offer BLOB NOT NULL, issued INTEGER NOT NULL,
+                            applied INTEGER NOT NULL, mirrored INTEGER NOT NULL) WITHOUT ROWID;
+        CREATE TABLE directives (site BLOB, number INTEGER, submission INTEGER, control BLOB,
+                                 PRIMARY KEY (site, number)) WITHOUT ROWID;
+    )"};
+    return steps;
+}
+
+Migrations site_migrations() {
+    static constexpr std::array steps{R"(
+        CREATE TABLE submissions (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
+        CREATE TABLE contents (digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
+        CREATE TABLE jobs (id INTEGER PRIMARY KEY, count INTEGER NOT NULL, state INTEGER NOT NULL,
+                           revision INTEGER NOT NULL, record BLOB NOT NULL);
+        CREATE INDEX unfinished_jobs ON jobs (id, count) WHERE state < 4;
+        CREATE INDEX jobs_by_revision ON jobs (revision);
+        CREATE TABLE nodes (name BLOB PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;
+        CREATE TABLE progress (applied INTEGER NOT NULL);
+        INSERT INTO progress VALUES (0);
+        CREATE TABLE events (anchor INTEGER, number INTEGER, record BLOB NOT NULL,
+                             PRIMARY KEY (anchor, number)) WITHOUT ROWID;
+    )"};
+    return steps;
+}
+
+}  // namespace tercet

@@ -1,0 +1,12 @@
+#include "common/store/record_mappings.h"
+
+namespace tercet {
+
+TERCET_CODEC(Control);
+TERCET_CODEC(Event);
+TERCET_CODEC(Job);
+TERCET_CODEC(NodeShape);
+TERCET_CODEC(SiteOffer);
+TERCET_CODEC(Submission);
+
+}  // namespace tercet

@@ -1,0 +1,174 @@
+// The vocabulary's side of records.capnp.
+#pragma once
+
+#include "common/control.h"
+#include "common/event.h"
+#include "common/job.h"
+#include "common/site_offer.h"
+#include "common/store/mapping.h"
+#include "common/store/records.capnp.h"
+
+namespace tercet::mapping {
+
+TERCET_MAPPING(AttemptId) {
+    TERCET_FIELD(job, Job);
+    TERCET_FIELD(number, Number);
+}
+
+TERCET_MAPPING(JobSpan) {
+    TERCET_FIELD(first, First);
+    TERCET_FIELD(count, Count);
+}
+
+TERCET_MAPPING(CoreRange) {
+    TERCET_FIELD(min, Min);
+    TERCET_FIELD(max, Max);
+}
+
+TERCET_MAPPING(Geometry) {
+    TERCET_FIELD(tasks, Tasks);
+    TERCET_FIELD(cores_per_task, CoresPerTask);
+    TERCET_FIELD(malleable, Malleable);
+}
+
+TERCET_MAPPING(NodeShape) {
+    TERCET_FIELD(name, Name);
+    TERCET_FIELD(cores, Cores);
+    TERCET_FIELD(memory, Memory);
+    TERCET_FIELD(is_virtual, IsVirtual);
+    TERCET_FIELD(virtual_cpus, VirtualCpus);
+}
+
+TERCET_MAPPING(SiteOffer) {
+    TERCET_FIELD(shapes, Shapes);
+    TERCET_FIELD(default_time, DefaultTime);
+    TERCET_FIELD(default_memory_per_core, DefaultMemoryPerCore);
+}
+
+TERCET_MAPPING(IndexRange) {
+    TERCET_FIELD(first, First);
+    TERCET_FIELD(count, Count);
+    TERCET_FIELD(step, Step);
+}
+
+TERCET_MAPPING(ArraySpec) {
+    TERCET_FIELD(ranges, Ranges);
+    TERCET_FIELD(throttle, Throttle);
+}
+
+TERCET_MAPPING(Program) {
+    TERCET_FIELD(interpreter, Interpreter);
+    TERCET_FIELD(arguments, Arguments);
+    TERCET_FIELD(script, Script);
+    TERCET_FIELD(environment, Environment);
+    TERCET_FIELD(workdir, Workdir);
+    TERCET_FIELD(output, Output);
+    TERCET_FIELD(error, Error);
+    TERCET_FIELD(terminal, Terminal);
+    TERCET_FIELD(umask, Umask);
+    TERCET_FIELD(hooks, Hooks);
+}
+
+TERCET_MAPPING(JobSpec) {
+    TERCET_FIELD(name, Name);
+    TERCET_FIELD(queue, Queue);
+    TERCET_FIELD(account, Account);
+    TERCET_FIELD(site, Site);
+    TERCET_FIELD(nodes, Nodes);
+    TERCET_FIELD(geometry, Geometry);
+    TERCET_FIELD(time_limit, TimeLimit);
+    TERCET_FIELD(memory, Memory);
+    TERCET_FIELD(array, Array);
+    TERCET_FIELD(held, Held);
+    TERCET_FIELD(program, Program);
+}
+
+TERCET_MAPPING(User) {
+    TERCET_FIELD(uid, Uid);
+    TERCET_FIELD(gid, Gid);
+    TERCET_FIELD(name, Name);
+}
+
+TERCET_MAPPING(Limits) {
+    TERCET_FIELD(time, Time);
+    TERCET_FIELD(memory, Memory);
+}
+
+TERCET_MAPPING(Submission) {
+    TERCET_FIELD(id, Id);
+    TERCET_FIELD(owner, Owner);
+    TERCET_FIELD(submit_time, SubmitTime);
+    TERCET_FIELD(site, Site);
+    TERCET_FIELD(spec, Spec);
+    TERCET_FIELD(limits, Limits);
+}
+
+TERCET_MAPPING(Process) {
+    TERCET_FIELD(node, Node);
+    TERCET_FIELD(rank, Rank);
+    TERCET_FIELD(pid, Pid);
+    TERCET_FIELD(threads, Threads);
+    TERCET_FIELD(cpus, Cpus);
+    TERCET_FIELD(thread_ids, ThreadIds);
+}
+
+TERCET_MAPPING(Step) {
+    TERCET_FIELD(number, Number);
+    TERCET_FIELD(processes, Processes);
+}
+
+TERCET_MAPPING(Allocation) {
+    TERCET_FIELD(node, Node);
+    TERCET_FIELD(boot, Boot);
+    TERCET_FIELD(tasks, Tasks);
+    TERCET_FIELD(guaranteed, Guaranteed);
+    TERCET_FIELD(cores, Cores);
+    TERCET_FIELD(cpus, Cpus);
+    TERCET_FIELD(memory, Memory);
+}
+
+TERCET_MAPPING(Attempt) {
+    TERCET_FIELD(number, Number);
+    TERCET_FIELD(start_time, StartTime);
+    TERCET_FIELD(deadline, Deadline);
+    TERCET_FIELD(end_time, EndTime);
+    TERCET_FIELD(allocations, Allocations);
+    TERCET_FIELD(steps, Steps);
+    TERCET_FIELD(fixed_because, FixedBecause);
+}
+
+TERCET_MAPPING(Job) {
+    TERCET_FIELD(span, Span);
+    TERCET_FIELD(submission, Submission);
+    TERCET_FIELD(state, State);
+    TERCET_FIELD(reason, Reason);
+    TERCET_FIELD(geometry, Geometry);
+    TERCET_FIELD(ceiling, Ceiling);
+    TERCET_FIELD(cancelling, Cancelling);
+    TERCET_FIELD(attempts, Attempts);
+    TERCET_FIELD(end_time, EndTime);
+    TERCET_FIELD(exit_code, ExitCode);
+    TERCET_FIELD(signal, Signal);
+}
+
+TERCET_MAPPING(Control) {
+    TERCET_FIELD(verb, Verb);
+    TERCET_FIELD(jobs, Jobs);
+    TERCET_FIELD(cores_per_task, CoresPerTask);
+    TERCET_FIELD(label, Label);
+}
+
+TERCET_MAPPING(Event) {
+    TERCET_FIELD(time, Time);
+    TERCET_FIELD(kind, Kind);
+    TERCET_FIELD(submission, Submission);
+    TERCET_FIELD(jobs, Jobs);
+    TERCET_FIELD(attempt, Attempt);
+    TERCET_FIELD(detail, Detail);
+    TERCET_FIELD(node, Node);
+    TERCET_FIELD(cores, Cores);
+    TERCET_FIELD(cpus, Cpus);
+    TERCET_FIELD(processes, Processes);
+}
+
+}  // namespace tercet::mapping

@@ -1,0 +1,203 @@
+# What the stores keep, and what messages are made of. Stored records must open in every later
+# release: add fields at the end, and never renumber, retype or remove one.
+#
+# Times are microseconds, since 1970 in UTC for a point in time. -1 stands for an absent number.
+# What a user chose is Data, as it need not be UTF-8. The C++ structs of the same names explain
+# the fields.
+@0xc02bc6ecc432fac7;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("tercet::wire");
+
+struct AttemptId {
+  job @0 :UInt64;
+  number @1 :UInt32;
+}
+
+struct JobSpan {
+  first @0 :UInt64;
+  count @1 :UInt32;
+}
+
+struct CoreRange {
+  min @0 :Int32;
+  max @1 :Int32;
+}
+
+struct Geometry {
+  tasks @0 :Int32;
+  coresPerTask @1 :CoreRange;
+  malleable @2 :Bool;
+}
+
+struct NodeShape {
+  name @0 :Text;
+  cores @1 :Int32;
+  memory @2 :Int64;
+  isVirtual @3 :Bool;
+  virtualCpus @4 :Bool;
+}
+
+struct SiteOffer {
+  shapes @0 :List(NodeShape);
+  defaultTime @1 :Int64;
+  defaultMemoryPerCore @2 :Int64;
+}
+
+struct IndexRange {
+  first @0 :UInt32;
+  count @1 :UInt32;
+  step @2 :UInt32;
+}
+
+struct ArraySpec {
+  ranges @0 :List(IndexRange);
+  throttle @1 :UInt32;
+}
+
+struct Program {
+  interpreter @0 :List(Data);
+  arguments @1 :List(Data);
+  script @2 :Data;
+  environment @3 :Data;
+  workdir @4 :Data;
+  output @5 :Data;
+  error @6 :Data;
+  terminal @7 :Data;
+  umask @8 :UInt32;
+  hooks @9 :Bool;
+}
+
+struct JobSpec {
+  name @0 :Data;
+  queue @1 :Data;
+  account @2 :Data;
+  site @3 :Data;
+  nodes @4 :Int32;
+  geometry @5 :Geometry;
+  timeLimit @6 :Int64 = -1;
+  memory @7 :Int64 = -1;
+  array @8 :ArraySpec;
+  held @9 :Bool;
+  program @10 :Program;
+}
+
+struct User {
+  uid @0 :UInt32;
+  gid @1 :UInt32;
+  name @2 :Data;
+}
+
+struct Limits {
+  time @0 :Int64 = -1;
+  memory @1 :Int64;
+}
+
+struct Submission {
+  id @0 :UInt64;
+  owner @1 :User;
+  submitTime @2 :Int64;
+  site @3 :Text;
+  spec @4 :JobSpec;
+  limits @5 :Limits;
+}
+
+enum JobState {
+  pending @0;
+  held @1;
+  running @2;
+  suspended @3;
+  completed @4;
+  failed @5;
+  cancelled @6;
+  timeout @7;
+}
+
+struct Process {
+  node @0 :Text;
+  rank @1 :UInt32;
+  pid @2 :Int32;
+  threads @3 :UInt32;
+  cpus @4 :List(UInt32);
+  threadIds @5 :List(Int32);
+}
+
+struct Step {
+  number @0 :UInt32;
+  processes @1 :List(Process);
+}
+
+struct Allocation {
+  node @0 :Text;
+  boot @1 :Text;
+  tasks @2 :Int32;
+  guaranteed @3 :Int32;
+  cores @4 :Int32;
+  cpus @5 :List(UInt32);
+  memory @6 :Int64;
+}
+
+struct Attempt {
+  number @0 :UInt32;
+  startTime @1 :Int64 = -1;
+  deadline @2 :Int64 = -1;
+  endTime @3 :Int64 = -1;
+  allocations @4 :List(Allocation);
+  steps @5 :List(Step);
+  fixedBecause @6 :Data;
+}
+
+struct Job {
+  span @0 :JobSpan;
+  submission @1 :UInt64;
+  state @2 :JobState;
+  reason @3 :Data;
+  geometry @4 :Geometry;
+  ceiling @5 :Int32 = -1;
+  cancelling @6 :Bool;
+  attempts @7 :List(Attempt);
+  endTime @8 :Int64 = -1;
+  exitCode @9 :Int32 = -1;
+  signal @10 :Int32 = -1;
+}
+
+enum Verb {
+  cancel @0;
+  hold @1;
+  release @2;
+  resize @3;
+}
+
+struct Control {
+  verb @0 :Verb;
+  jobs @1 :JobSpan;
+  coresPerTask @2 :CoreRange;
+  label @3 :Text;
+}
+
+enum EventKind {
+  queued @0;
+  held @1;
+  released @2;
+  cancelRequested @3;
+  resizeRequested @4;
+  dispatched @5;
+  returned @6;
+  started @7;
+  resized @8;
+  observed @9;
+  ended @10;
+}
+
+struct Event {
+  time @0 :Int64;
+  kind @1 :EventKind;
+  submission @2 :UInt64;
+  jobs @3 :JobSpan;
+  attempt @4 :UInt32;
+  detail @5 :Data;
+  node @6 :Text;
+  cores @7 :Int32;
+  cpus @8 :List(UInt32);
+  processes @9 :List(Process);
+}

@@ -1,0 +1,95 @@
+#include "common/submission.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/parse.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+constexpr std::size_t max_label_bytes = 1024;
+
+void require(bool holds, const char* cause) {
+    if (!holds) throw InputError{cause};
+}
+
+std::optional<std::string> pattern_field(char letter, std::size_t width, const Submission& from,
+                                         JobId job, std::string_view node) {
+    const auto padded = [&](std::uint64_t number) { return fmt::format("{:0{}}", number, width); };
+    const bool is_yet_to_come =
+        from.id == JobId{} && std::string_view{"jJAa"}.find(letter) != std::string_view::npos;
+    if (is_yet_to_come || (letter == 'N' && node.empty())) return std::nullopt;
+    switch (letter) {
+    case 'j':
+    case 'J': return padded(job.value());
+    case 'A': return padded(from.id.value());
+    case 'a': return padded(from.array_index(job).value_or(0));
+    case 'x': return from.spec.name;
+    case 'u': return from.owner.name;
+    case 'N': return std::string{node};
+    case '%': return "%";
+    default: return std::nullopt;
+    }
+}
+
+}  // namespace
+
+void validate(const JobSpec& spec) {
+    const auto& [tasks, cores, malleable] = spec.geometry;
+    require(tasks >= 1 && tasks <= max_width, "The number of tasks is out of range.");
+    require(1_cores <= cores.min && cores.min <= cores.max && cores.max.value() <= max_width,
+            "The cores for each task are out of range.");
+    require(spec.time_limit.value_or(unlimited) >= unlimited &&
+                spec.time_limit.value_or(unlimited) <= max_time_limit,
+            "The time limit is out of range.");
+    require(spec.memory.value_or(0_mb) >= 0_mb, "The memory is out of range.");
+    require(std::max({spec.name.size(), spec.queue.size(), spec.account.size()}) <= max_label_bytes,
+            "A job's name, queue and account can each have 1024 bytes at most.");
+    if (spec.nodes != 1) {
+        throw InputError{fmt::format("{} nodes were asked for, but a job runs on one.", spec.nodes),
+                         "Leave out -N, and ask for as many cores as one node has."}
+            .about("nodes");
+    }
+    if (spec.array) spec.array->validate();
+
+    const Program& program = spec.program;
+    require(program.script.empty() == program.interpreter.empty(),
+            "A script and its interpreter must come together.");
+    require(!program.script.empty() || !program.arguments.empty(), "The job has no command.");
+    require(program.workdir.starts_with('/'), "The working folder must be an absolute path.");
+    require(!program.output.empty() || !program.terminal.empty(), "The job has no output file.");
+}
+
+std::string label(const Submission& submission, JobSpan jobs) {
+    if (!submission.spec.array) return std::to_string(submission.id.value());
+    const std::string indices = submission.spec.array->describe(
+        static_cast<std::uint32_t>(jobs.first - submission.id), jobs.count);
+    return jobs.count == 1 ? fmt::format("{}_{}", submission.id.value(), indices)
+                           : fmt::format("{}_[{}]", submission.id.value(), indices);
+}
+
+std::string output_path(std::string_view pattern, const Submission& submission, JobId job,
+                        std::string_view node) {
+    constexpr std::uint64_t max_padding = 10;
+    std::string path;
+    if (!pattern.starts_with('/')) {
+        path = submission.spec.program.workdir;
+        if (!path.ends_with('/')) path += '/';
+    }
+    while (!pattern.empty()) {
+        const std::size_t letter = pattern.find_first_not_of("0123456789", 1);
+        std::optional<std::string> field;
+        if (pattern.front() == '%' && letter != std::string_view::npos) {
+            const std::uint64_t width = whole_number(pattern.substr(1, letter - 1)).value_or(0);
+            field =
+                pattern_field(pattern[letter], std::min(width, max_padding), submission, job, node);
+        }
+        path += field ? *field : pattern.substr(0, 1);
+        pattern.remove_prefix(field ? letter + 1 : 1);
+    }
+    return path;
+}
+
+}  // namespace tercet

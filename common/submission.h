@@ -1,0 +1,99 @@
+// What a user asked for. Once accepted it never changes; what becomes of it is a Job.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/array_spec.h"
+#include "common/ids.h"
+#include "common/resources.h"
+#include "common/time.h"
+
+namespace tercet {
+
+/// The hash that names a script or an environment, so that equal ones are stored once.
+using Digest = std::string;
+
+struct Content {
+    Digest digest;
+    std::string bytes;
+};
+
+inline constexpr std::size_t max_script_bytes = 64 << 20;
+inline constexpr std::size_t max_environment_bytes = 4 << 20;
+
+/// What to run and where. All of these are byte strings, in no particular encoding.
+struct Program {
+    /// With a script, the words of its `#!` line: the script and the arguments follow them.
+    /// Without one, empty: the arguments are the whole command.
+    std::vector<std::string> interpreter;
+    std::vector<std::string> arguments;
+    Digest script;  ///< Empty for a command.
+    Digest environment;
+    std::string workdir;
+    std::string output;  ///< A pattern for `output_path`. Empty to use the terminal.
+    std::string error;   ///< Likewise. Empty to go with the output.
+    /// The socket at which a waiting `tercet run` hands over its standard streams, if any.
+    std::string terminal;
+    std::uint32_t umask = 022;
+    bool hooks = true;
+};
+
+struct JobSpec {
+    std::string name;
+    std::string queue;
+    std::string account;
+    std::string site;  ///< Empty to let the broker choose.
+    std::int32_t nodes = 1;
+    Geometry geometry;
+    std::optional<Duration> time_limit;  ///< Absent for the site's default. May be `unlimited`.
+    std::optional<Megabytes> memory;     ///< On each node. Absent for the site's default.
+    std::optional<ArraySpec> array;
+    bool held = false;
+    Program program;
+
+    /// Only the hooks can fit a team to fewer cores, so without them the job is merely moldable.
+    bool is_resizable() const { return geometry.malleable && program.hooks; }
+};
+
+struct User {
+    std::uint32_t uid = 0;
+    std::uint32_t gid = 0;
+    std::string name;
+};
+
+/// The limits in force, with the site's defaults filled in.
+struct Limits {
+    std::optional<Duration> time;  ///< At the top of the job's range of cores. Absent for none.
+    Megabytes memory;
+};
+
+struct Submission {
+    JobId id;  ///< Of the job, or of the array and its first task.
+    User owner;
+    TimePoint submit_time;
+    std::string site;
+    JobSpec spec;
+    Limits limits;
+
+    JobSpan span() const { return {id, spec.array ? spec.array->size() : 1}; }
+    std::optional<std::uint32_t> array_index(JobId task) const {
+        if (!spec.array) return std::nullopt;
+        return spec.array->index_at(static_cast<std::uint32_t>(task - id));
+    }
+};
+
+/// Throws an InputError unless a job could be made of `spec`, given a large enough site.
+void validate(const JobSpec& spec);
+
+/// Some of a submission's jobs as a user would name them: `12`, `12_3` or `12_[3-9]`.
+std::string label(const Submission& submission, JobSpan jobs);
+
+/// The file that `pattern` names for one job, as an absolute path. It knows Slurm's `%j` (id), `%A`
+/// (array id), `%a` (index), `%x` (name), `%u` (user), `%N` (node) and `%%`, and pads as in `%4a`.
+/// What is not known yet stays as it was written.
+std::string output_path(std::string_view pattern, const Submission& submission, JobId job,
+                        std::string_view node);
+
+}  // namespace tercet
