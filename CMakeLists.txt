@@ -7,6 +7,7 @@ include(cmake/Targets.cmake)
 include(CTest)
 
 add_subdirectory(common)
+add_subdirectory(bus)
 add_subdirectory(runtime_hooks)
 add_subdirectory(examples)
 

@@ -1,0 +1,118 @@
+// Calls from the command line, and their replies. Each call may be repeated without harm, and is
+// answered within `max_call_patience`, so that a client can tell a slow answer from a lost one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/control.h"
+#include "common/event.h"
+#include "common/job.h"
+
+namespace tercet {
+
+inline constexpr Duration max_call_patience = 3s;
+
+/// The reply to any call that fails.
+struct Refusal {
+    bool is_input_error = false;
+    std::string message;
+    std::string option;  ///< See InputError.
+};
+
+struct SubmitCall {
+    std::string key;  ///< A repeated call has the same one, and makes no second job.
+    JobSpec spec;     ///< The broker fills in the digests.
+    std::string script;
+    std::string environment;
+    bool dry_run = false;
+};
+
+struct SubmitReply {
+    Submission submission;
+};
+
+struct ControlCall {
+    Verb verb = Verb::cancel;
+    std::vector<JobName> names;
+    CoreRange cores_per_task;
+};
+
+struct ControlReply {
+    std::vector<Verdict> verdicts;  ///< One for each name.
+};
+
+/// The jobs with this name, or with this process; or else the unfinished ones, or all.
+struct JobsCall {
+    std::optional<JobName> name;
+    std::optional<std::int32_t> pid;
+    bool all = false;
+    JobId from;  ///< 0, or the `next` of the page before.
+};
+
+/// How many jobs are in each state, by its position in JobState.
+using Tally = std::vector<std::uint64_t>;
+
+struct JobsReply {
+    std::vector<Submission> submissions;
+    std::vector<Job> jobs;
+    std::optional<JobId> next;
+    Tally tally;  ///< On the first page for a named array.
+    /// Sites that did not answer. Their jobs are as they last reported them.
+    std::vector<std::string> silent_sites;
+};
+
+struct WaitCall {
+    std::vector<JobName> names;  ///< None for all jobs.
+    Duration patience = max_call_patience;
+};
+
+struct WaitReply {
+    bool done = false;  ///< If not, there is nothing else here: ask again.
+    Tally tally;
+    JobsReply unsuccessful;  ///< The first few that did not complete.
+};
+
+/// Answered once each site has reported all that it knew when this was asked.
+struct SyncCall {};
+
+struct SyncReply {
+    std::vector<std::string> silent_sites;
+};
+
+// The calls below go to a site.
+
+struct NodesCall {};
+
+struct NodeStatus {
+    NodeShape shape;
+    bool up = false;
+    std::int32_t agent_pid = 0;
+    CpuList cpus;
+    NodeLoad load;
+    std::vector<JobId> jobs;
+};
+
+struct NodesReply {
+    std::string site;
+    std::string policy;
+    std::vector<NodeStatus> nodes;
+};
+
+/// Cancels every job that has started, and starts no more for `max_call_patience`. It is answered
+/// like a NodesCall, and repeated until the nodes are empty.
+struct ClearCall {};
+
+struct TraceCall {
+    std::optional<JobName> name;
+    JobId from;
+};
+
+struct TraceReply {
+    std::vector<Submission> submissions;
+    std::vector<JobHistory> histories;
+    std::optional<JobId> next;
+};
+
+}  // namespace tercet

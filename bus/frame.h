@@ -1,0 +1,42 @@
+// The one kind of thing that travels on a ZeroMQ socket.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "bus/client_messages.h"
+#include "bus/node_messages.h"
+#include "bus/site_messages.h"
+
+namespace tercet {
+
+inline constexpr std::uint16_t protocol_version = 1;
+inline constexpr std::size_t max_frame_bytes = 2 * (max_script_bytes + max_environment_bytes);
+
+/// No body at all makes a heartbeat.
+using Body = std::variant<std::monostate, Refusal, SubmitCall, SubmitReply, ControlCall,
+                          ControlReply, JobsCall, JobsReply, WaitCall, WaitReply, SyncCall,
+                          SyncReply, NodesCall, NodesReply, TraceCall, TraceReply, SiteOrders,
+                          SiteReport, NodeOrders, NodeReport, ClearCall>;
+
+/// link.h explains the first five.
+enum class FrameKind { probe, hello, welcome, reset, data, call, reply };
+
+/// One life of a link: each end picks a number that it never uses again.
+struct Session {
+    std::uint64_t lower = 0;
+    std::uint64_t upper = 0;
+
+    bool operator==(const Session&) const = default;
+};
+
+struct Frame {
+    std::uint16_t version = protocol_version;
+    FrameKind kind = FrameKind::probe;
+    std::string peer;  ///< On a link, the name of its lower end.
+    Session session;
+    std::uint64_t number = 0;  ///< Counts data within a session, and pairs a reply with its call.
+    Body body;
+};
+
+}  // namespace tercet

@@ -1,0 +1,166 @@
+#include "bus/link.h"
+
+#include <algorithm>
+
+namespace tercet {
+namespace {
+
+const Route upwards;
+
+}  // namespace
+
+Channel::Channel(Route route, std::string peer, Session session, Instant now)
+    : route_(std::move(route)),
+      peer_(std::move(peer)),
+      session_(session),
+      last_heard_(now),
+      next_heartbeat_(now + heartbeat_interval) {}
+
+void Channel::send(Body body, Post& post) {
+    post.send(route_, {.kind = FrameKind::data,
+                       .peer = peer_,
+                       .session = session_,
+                       .number = ++sent_,
+                       .body = std::move(body)});
+}
+
+bool Channel::receive(Frame frame, Instant now, LinkEvents& events) {
+    if (frame.number <= received_) return true;
+    if (frame.number > received_ + 1) return false;
+    received_ = frame.number;
+    last_heard_ = now;
+    if (!std::holds_alternative<std::monostate>(frame.body)) {
+        events.push_back({LinkEvent::Kind::message, peer_, std::move(frame.body)});
+    }
+    return true;
+}
+
+bool Channel::tick(Instant now, Post& post) {
+    if (now < next_heartbeat_) return true;
+    next_heartbeat_ = now + heartbeat_interval;
+    send({}, post);
+    return now - last_heard_ < silence_limit;
+}
+
+Uplink::Uplink(std::string name, std::uint64_t seed, Post& post)
+    : name_(std::move(name)), number_(seed), post_(post) {}
+
+void Uplink::send(Body body) {
+    if (channel_) channel_->send(std::move(body), post_);
+}
+
+LinkEvents Uplink::receive(Frame frame, Instant now) {
+    LinkEvents events;
+    if (!channel_) {
+        if (frame.kind != FrameKind::welcome || frame.session.lower != number_) return events;
+        channel_.emplace(upwards, name_, frame.session, now);
+        send({});
+        events.push_back({LinkEvent::Kind::up, name_});
+    } else if (frame.kind == FrameKind::reset) {
+        if (frame.session == channel_->session() || frame.session == Session{})
+            hang_up(now, events);
+    } else if (frame.kind == FrameKind::data && frame.session == channel_->session()) {
+        if (!channel_->receive(std::move(frame), now, events)) hang_up(now, events);
+    }
+    return events;
+}
+
+LinkEvents Uplink::tick(Instant now) {
+    LinkEvents events;
+    if (channel_ && !channel_->tick(now, post_)) hang_up(now, events);
+    if (!channel_ && now >= next_hello_) {
+        post_.send(upwards, {.kind = FrameKind::hello, .peer = name_, .session = {number_}});
+        next_hello_ = now + std::min<Duration>(100ms * ++hellos_, heartbeat_interval);
+    }
+    return events;
+}
+
+void Uplink::hang_up(Instant now, LinkEvents& events) {
+    channel_.reset();
+    ++number_;
+    hellos_ = 0;
+    next_hello_ = now;
+    events.push_back({LinkEvent::Kind::down, name_});
+}
+
+Downlinks::Downlinks(std::vector<std::string> peers, std::uint64_t seed, Post& post)
+    : number_(seed), post_(post) {
+    for (std::string& name : peers) peers_[std::move(name)];
+}
+
+void Downlinks::send(const std::string& peer, Body body) {
+    if (auto& channel = peers_.at(peer).channel) channel->send(std::move(body), post_);
+}
+
+LinkEvents Downlinks::receive(const Route& route, Frame frame, Instant now) {
+    LinkEvents events;
+    if (frame.kind == FrameKind::probe) {
+        // ZeroMQ sends this on each new connection. Whatever session its sender had is gone, and
+        // saying so now saves the wait for its next heartbeat.
+        post_.send(route, {.kind = FrameKind::reset});
+        return events;
+    }
+    const auto found = peers_.find(frame.peer);
+    if (found == peers_.end()) return events;
+
+    Peer& peer = found->second;
+    if (frame.kind == FrameKind::hello) {
+        if (!peer.offered || peer.offered->lower != frame.session.lower) {
+            peer.offered = Session{frame.session.lower, ++number_};
+        }
+        post_.send(route, {.kind = FrameKind::welcome, .session = *peer.offered});
+    } else if (frame.kind == FrameKind::data) {
+        on_data(peer, route, std::move(frame), now, events);
+    }
+    return events;
+}
+
+void Downlinks::on_data(Peer& peer, const Route& route, Frame frame, Instant now,
+                        LinkEvents& events) {
+    const std::string name = frame.peer;
+    if (frame.session == peer.offered) {
+        hang_up(name, peer, events);
+        peer.offered.reset();
+        peer.channel.emplace(route, name, frame.session, now);
+        events.push_back({LinkEvent::Kind::up, name});
+    }
+    if (!peer.channel || frame.session != peer.channel->session()) {
+        post_.send(route, {.kind = FrameKind::reset, .session = frame.session});
+    } else if (!peer.channel->receive(std::move(frame), now, events)) {
+        hang_up(name, peer, events);
+    }
+}
+
+LinkEvents Downlinks::on_unreachable(const Route& route) {
+    LinkEvents events;
+    for (auto& [name, peer] : peers_) {
+        if (peer.channel && peer.channel->route() == route) hang_up(name, peer, events);
+    }
+    return events;
+}
+
+LinkEvents Downlinks::tick(Instant now) {
+    LinkEvents events;
+    for (auto& [name, peer] : peers_) {
+        if (peer.channel && !peer.channel->tick(now, post_)) hang_up(name, peer, events);
+    }
+    return events;
+}
+
+Instant Downlinks::next_tick() const {
+    Instant next = never;
+    for (const auto& [name, peer] : peers_) {
+        if (peer.channel) next = std::min(next, peer.channel->next_tick());
+    }
+    return next;
+}
+
+void Downlinks::hang_up(const std::string& name, Peer& peer, LinkEvents& events) {
+    if (!peer.channel) return;
+    post_.send(peer.channel->route(),
+               {.kind = FrameKind::reset, .session = peer.channel->session()});
+    peer.channel.reset();
+    events.push_back({LinkEvent::Kind::down, name});
+}
+
+}  // namespace tercet

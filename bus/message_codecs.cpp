@@ -1,0 +1,264 @@
+// The messages' side of messages.capnp.
+#include "bus/errand.h"
+#include "bus/frame.h"
+#include "bus/messages.capnp.h"
+#include "common/store/record_mappings.h"
+
+namespace tercet::mapping {
+
+TERCET_MAPPING(JobName) {
+    TERCET_FIELD(id, Id);
+    TERCET_FIELD(index, Index);
+}
+
+TERCET_MAPPING(Content) {
+    TERCET_FIELD(digest, Digest);
+    TERCET_FIELD(bytes, Bytes);
+}
+
+TERCET_MAPPING(Verdict) {
+    TERCET_FIELD(label, Label);
+    TERCET_FIELD(effect, Effect);
+    TERCET_FIELD(message, Message);
+}
+
+TERCET_MAPPING(NodeLoad) {
+    TERCET_FIELD(free, Free);
+    TERCET_FIELD(reclaimable, Reclaimable);
+    TERCET_FIELD(free_memory, FreeMemory);
+    TERCET_FIELD(running_jobs, RunningJobs);
+}
+
+TERCET_MAPPING(Refusal) {
+    TERCET_FIELD(is_input_error, IsInputError);
+    TERCET_FIELD(message, Message);
+    TERCET_FIELD(option, Option);
+}
+
+TERCET_MAPPING(SubmitCall) {
+    TERCET_FIELD(key, Key);
+    TERCET_FIELD(spec, Spec);
+    TERCET_FIELD(script, Script);
+    TERCET_FIELD(environment, Environment);
+    TERCET_FIELD(dry_run, DryRun);
+}
+
+TERCET_MAPPING(SubmitReply) {
+    TERCET_FIELD(submission, Submission);
+}
+
+TERCET_MAPPING(ControlCall) {
+    TERCET_FIELD(verb, Verb);
+    TERCET_FIELD(names, Names);
+    TERCET_FIELD(cores_per_task, CoresPerTask);
+}
+
+TERCET_MAPPING(ControlReply) {
+    TERCET_FIELD(verdicts, Verdicts);
+}
+
+TERCET_MAPPING(JobsCall) {
+    TERCET_FIELD(name, Name);
+    TERCET_FIELD(pid, Pid);
+    TERCET_FIELD(all, All);
+    TERCET_FIELD(from, From);
+}
+
+TERCET_MAPPING(JobsReply) {
+    TERCET_FIELD(submissions, Submissions);
+    TERCET_FIELD(jobs, Jobs);
+    TERCET_FIELD(next, Next);
+    TERCET_FIELD(tally, Tally);
+    TERCET_FIELD(silent_sites, SilentSites);
+}
+
+TERCET_MAPPING(WaitCall) {
+    TERCET_FIELD(names, Names);
+    TERCET_FIELD(patience, Patience);
+}
+
+TERCET_MAPPING(WaitReply) {
+    TERCET_FIELD(done, Done);
+    TERCET_FIELD(tally, Tally);
+    TERCET_FIELD(unsuccessful, Unsuccessful);
+}
+
+TERCET_MAPPING(SyncCall) {}
+
+TERCET_MAPPING(SyncReply) {
+    TERCET_FIELD(silent_sites, SilentSites);
+}
+
+TERCET_MAPPING(NodesCall) {}
+
+TERCET_MAPPING(NodeStatus) {
+    TERCET_FIELD(shape, Shape);
+    TERCET_FIELD(up, Up);
+    TERCET_FIELD(agent_pid, AgentPid);
+    TERCET_FIELD(cpus, Cpus);
+    TERCET_FIELD(load, Load);
+    TERCET_FIELD(jobs, Jobs);
+}
+
+TERCET_MAPPING(NodesReply) {
+    TERCET_FIELD(site, Site);
+    TERCET_FIELD(policy, Policy);
+    TERCET_FIELD(nodes, Nodes);
+}
+
+TERCET_MAPPING(ClearCall) {}
+
+TERCET_MAPPING(TraceCall) {
+    TERCET_FIELD(name, Name);
+    TERCET_FIELD(from, From);
+}
+
+TERCET_MAPPING(JobHistory) {
+    TERCET_FIELD(job, Job);
+    TERCET_FIELD(events, Events);
+}
+
+TERCET_MAPPING(TraceReply) {
+    TERCET_FIELD(submissions, Submissions);
+    TERCET_FIELD(histories, Histories);
+    TERCET_FIELD(next, Next);
+}
+
+TERCET_MAPPING(Directive) {
+    TERCET_FIELD(number, Number);
+    TERCET_FIELD(submission, Submission);
+    TERCET_FIELD(control, Control);
+}
+
+TERCET_MAPPING(SiteOrders) {
+    TERCET_FIELD(mirrored, Mirrored);
+    TERCET_FIELD(directives, Directives);
+    TERCET_FIELD(contents, Contents);
+    TERCET_FIELD(sync, Sync);
+}
+
+TERCET_MAPPING(Ruling) {
+    TERCET_FIELD(directive, Directive);
+    TERCET_FIELD(verdict, Verdict);
+}
+
+TERCET_MAPPING(SiteReport) {
+    TERCET_FIELD(offer, Offer);
+    TERCET_FIELD(applied, Applied);
+    TERCET_FIELD(jobs, Jobs);
+    TERCET_FIELD(revision, Revision);
+    TERCET_FIELD(rulings, Rulings);
+    TERCET_FIELD(synced, Synced);
+}
+
+TERCET_MAPPING(Demand) {
+    TERCET_FIELD(least, Least);
+    TERCET_FIELD(most, Most);
+}
+
+TERCET_MAPPING(Launch) {
+    TERCET_FIELD(attempt, Attempt);
+    TERCET_FIELD(submission, Submission);
+    TERCET_FIELD(geometry, Geometry);
+    TERCET_FIELD(demand, Demand);
+    TERCET_FIELD(kill_grace, KillGrace);
+    TERCET_FIELD(contents, Contents);
+}
+
+TERCET_MAPPING(Resize) {
+    TERCET_FIELD(attempt, Attempt);
+    TERCET_FIELD(demand, Demand);
+}
+
+TERCET_MAPPING(NodeOrders) {
+    TERCET_FIELD(forgets, Forgets);
+    TERCET_FIELD(resizes, Resizes);
+    TERCET_FIELD(launches, Launches);
+    TERCET_FIELD(cancels, Cancels);
+}
+
+TERCET_MAPPING(Outcome) {
+    TERCET_FIELD(state, State);
+    TERCET_FIELD(time, Time);
+    TERCET_FIELD(exit_code, ExitCode);
+    TERCET_FIELD(signal, Signal);
+    TERCET_FIELD(reason, Reason);
+}
+
+TERCET_MAPPING(AttemptStatus) {
+    TERCET_FIELD(attempt, Attempt);
+    TERCET_FIELD(changed, Changed);
+    TERCET_FIELD(start_time, StartTime);
+    TERCET_FIELD(deadline, Deadline);
+    TERCET_FIELD(cores, Cores);
+    TERCET_FIELD(cpus, Cpus);
+    TERCET_FIELD(processes, Processes);
+    TERCET_FIELD(fixed_because, FixedBecause);
+    TERCET_FIELD(outcome, Outcome);
+}
+
+TERCET_MAPPING(NodeIdentity) {
+    TERCET_FIELD(shape, Shape);
+    TERCET_FIELD(cpus, Cpus);
+    TERCET_FIELD(boot, Boot);
+    TERCET_FIELD(agent_pid, AgentPid);
+}
+
+TERCET_MAPPING(NodeReport) {
+    TERCET_FIELD(identity, Identity);
+    TERCET_FIELD(load, Load);
+    TERCET_FIELD(orders_seen, OrdersSeen);
+    TERCET_FIELD(attempts, Attempts);
+    TERCET_FIELD(declined, Declined);
+}
+
+TERCET_MAPPING(Errand) {
+    TERCET_FIELD(attempt, Attempt);
+    TERCET_FIELD(program, Program);
+    TERCET_FIELD(environment, Environment);
+    TERCET_FIELD(script_path, ScriptPath);
+    TERCET_FIELD(kill_grace, KillGrace);
+}
+
+TERCET_MAPPING(Session) {
+    TERCET_FIELD(lower, Lower);
+    TERCET_FIELD(upper, Upper);
+}
+
+TERCET_MAPPING(Frame) {
+    TERCET_FIELD(version, Version);
+    TERCET_FIELD(kind, Kind);
+    TERCET_FIELD(peer, Peer);
+    TERCET_FIELD(session, Session);
+    TERCET_FIELD(number, Number);
+    TERCET_CHOICE(body, Refusal);
+    TERCET_CHOICE(body, SubmitCall);
+    TERCET_CHOICE(body, SubmitReply);
+    TERCET_CHOICE(body, ControlCall);
+    TERCET_CHOICE(body, ControlReply);
+    TERCET_CHOICE(body, JobsCall);
+    TERCET_CHOICE(body, JobsReply);
+    TERCET_CHOICE(body, WaitCall);
+    TERCET_CHOICE(body, WaitReply);
+    TERCET_CHOICE(body, SyncCall);
+    TERCET_CHOICE(body, SyncReply);
+    TERCET_CHOICE(body, NodesCall);
+    TERCET_CHOICE(body, NodesReply);
+    TERCET_CHOICE(body, TraceCall);
+    TERCET_CHOICE(body, TraceReply);
+    TERCET_CHOICE(body, SiteOrders);
+    TERCET_CHOICE(body, SiteReport);
+    TERCET_CHOICE(body, NodeOrders);
+    TERCET_CHOICE(body, NodeReport);
+    TERCET_CHOICE(body, ClearCall);
+}
+
+}  // namespace tercet::mapping
+
+namespace tercet {
+
+TERCET_CODEC(Errand);
+TERCET_CODEC(Frame);
+TERCET_CODEC(Outcome);
+
+}  // namespace tercet

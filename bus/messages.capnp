@@ -1,0 +1,285 @@
+# What travels between Tercet's processes. The C++ structs of the same names explain the fields, and
+# records.capnp gives the conventions.
+@0xf8458196a7e7874b;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("tercet::wire");
+
+using Records = import "/common/store/records.capnp";
+
+struct JobName {
+  id @0 :UInt64;
+  index @1 :Int64 = -1;
+}
+
+struct Content {
+  digest @0 :Data;
+  bytes @1 :Data;
+}
+
+enum Effect {
+  done @0;
+  deferred @1;
+  refused @2;
+  invalid @3;
+}
+
+struct Verdict {
+  label @0 :Text;
+  effect @1 :Effect;
+  message @2 :Data;
+}
+
+struct NodeLoad {
+  free @0 :Int32;
+  reclaimable @1 :Int32;
+  freeMemory @2 :Int64;
+  runningJobs @3 :Int32;
+}
+
+# Calls and replies
+
+struct Refusal {
+  isInputError @0 :Bool;
+  message @1 :Data;
+  option @2 :Text;
+}
+
+struct SubmitCall {
+  key @0 :Data;
+  spec @1 :Records.JobSpec;
+  script @2 :Data;
+  environment @3 :Data;
+  dryRun @4 :Bool;
+}
+
+struct SubmitReply {
+  submission @0 :Records.Submission;
+}
+
+struct ControlCall {
+  verb @0 :Records.Verb;
+  names @1 :List(JobName);
+  coresPerTask @2 :Records.CoreRange;
+}
+
+struct ControlReply {
+  verdicts @0 :List(Verdict);
+}
+
+struct JobsCall {
+  name @0 :JobName;
+  pid @1 :Int32 = -1;
+  all @2 :Bool;
+  from @3 :UInt64;
+}
+
+struct JobsReply {
+  submissions @0 :List(Records.Submission);
+  jobs @1 :List(Records.Job);
+  next @2 :Int64 = -1;
+  tally @3 :List(UInt64);
+  silentSites @4 :List(Text);
+}
+
+struct WaitCall {
+  names @0 :List(JobName);
+  patience @1 :Int64;
+}
+
+struct WaitReply {
+  done @0 :Bool;
+  tally @1 :List(UInt64);
+  unsuccessful @2 :JobsReply;
+}
+
+struct SyncCall {}
+
+struct SyncReply {
+  silentSites @0 :List(Text);
+}
+
+struct NodesCall {}
+
+struct NodeStatus {
+  shape @0 :Records.NodeShape;
+  up @1 :Bool;
+  agentPid @2 :Int32;
+  cpus @3 :List(UInt32);
+  load @4 :NodeLoad;
+  jobs @5 :List(UInt64);
+}
+
+struct NodesReply {
+  site @0 :Text;
+  policy @1 :Text;
+  nodes @2 :List(NodeStatus);
+}
+
+struct ClearCall {}
+
+struct TraceCall {
+  name @0 :JobName;
+  from @1 :UInt64;
+}
+
+struct JobHistory {
+  job @0 :Records.Job;
+  events @1 :List(Records.Event);
+}
+
+struct TraceReply {
+  submissions @0 :List(Records.Submission);
+  histories @1 :List(JobHistory);
+  next @2 :Int64 = -1;
+}
+
+# Broker and site
+
+struct Directive {
+  number @0 :UInt64;
+  submission @1 :Records.Submission;
+  control @2 :Records.Control;
+}
+
+struct SiteOrders {
+  mirrored @0 :UInt64;
+  directives @1 :List(Directive);
+  contents @2 :List(Content);
+  sync @3 :UInt64;
+}
+
+struct Ruling {
+  directive @0 :UInt64;
+  verdict @1 :Verdict;
+}
+
+struct SiteReport {
+  offer @0 :Records.SiteOffer;
+  applied @1 :UInt64;
+  jobs @2 :List(Records.Job);
+  revision @3 :UInt64;
+  rulings @4 :List(Ruling);
+  synced @5 :UInt64;
+}
+
+# Site and node
+
+struct Demand {
+  least @0 :Int32;
+  most @1 :Int32;
+}
+
+struct Launch {
+  attempt @0 :Records.AttemptId;
+  submission @1 :Records.Submission;
+  geometry @2 :Records.Geometry;
+  demand @3 :Demand;
+  killGrace @4 :Int64;
+  contents @5 :List(Content);
+}
+
+struct Resize {
+  attempt @0 :Records.AttemptId;
+  demand @1 :Demand;
+}
+
+struct NodeOrders {
+  forgets @0 :List(Records.AttemptId);
+  resizes @1 :List(Resize);
+  launches @2 :List(Launch);
+  cancels @3 :List(Records.AttemptId);
+}
+
+struct Outcome {
+  state @0 :Records.JobState;
+  time @1 :Int64;
+  exitCode @2 :Int32 = -1;
+  signal @3 :Int32 = -1;
+  reason @4 :Data;
+}
+
+struct AttemptStatus {
+  attempt @0 :Records.AttemptId;
+  changed @1 :Int64;
+  startTime @2 :Int64 = -1;
+  deadline @3 :Int64 = -1;
+  cores @4 :Int32;
+  cpus @5 :List(UInt32);
+  processes @6 :List(Records.Process);
+  fixedBecause @7 :Data;
+  outcome @8 :Outcome;
+}
+
+struct NodeIdentity {
+  shape @0 :Records.NodeShape;
+  cpus @1 :List(UInt32);
+  boot @2 :Text;
+  agentPid @3 :Int32;
+}
+
+struct NodeReport {
+  identity @0 :NodeIdentity;
+  load @1 :NodeLoad;
+  ordersSeen @2 :UInt64;
+  attempts @3 :List(AttemptStatus);
+  declined @4 :List(Records.AttemptId);
+}
+
+# Node agent and shepherd
+
+struct Errand {
+  attempt @0 :Records.AttemptId;
+  program @1 :Records.Program;
+  environment @2 :List(Data);
+  scriptPath @3 :Data;
+  killGrace @4 :Int64;
+}
+
+# The envelope
+
+enum FrameKind {
+  probe @0;
+  hello @1;
+  welcome @2;
+  reset @3;
+  data @4;
+  call @5;
+  reply @6;
+}
+
+struct Session {
+  lower @0 :UInt64;
+  upper @1 :UInt64;
+}
+
+struct Frame {
+  version @0 :UInt16;
+  kind @1 :FrameKind;
+  peer @2 :Text;
+  session @3 :Session;
+  number @4 :UInt64;
+  union {
+    nothing @5 :Void;
+    refusal @6 :Refusal;
+    submitCall @7 :SubmitCall;
+    submitReply @8 :SubmitReply;
+    controlCall @9 :ControlCall;
+    controlReply @10 :ControlReply;
+    jobsCall @11 :JobsCall;
+    jobsReply @12 :JobsReply;
+    waitCall @13 :WaitCall;
+    waitReply @14 :WaitReply;
+    syncCall @15 :SyncCall;
+    syncReply @16 :SyncReply;
+    nodesCall @17 :NodesCall;
+    nodesReply @18 :NodesReply;
+    traceCall @19 :TraceCall;
+    traceReply @20 :TraceReply;
+    siteOrders @21 :SiteOrders;
+    siteReport @22 :SiteReport;
+    nodeOrders @23 :NodeOrders;
+    nodeReport @24 :NodeReport;
+    clearCall @25 :ClearCall;
+  }
+}

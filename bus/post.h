@@ -1,0 +1,47 @@
+// Frames that wait to be sent until the records behind them are committed.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "bus/frame.h"
+
+namespace tercet {
+
+/// One connection from below, as ZeroMQ names it. Empty for the one that leads upwards.
+using Route = std::string;
+
+/// Where a frame from below came from, and whose process sent it according to the kernel.
+struct Caller {
+    Route route;
+    std::uint32_t uid = 0;
+    std::uint32_t gid = 0;
+};
+
+/// A call that has yet to be answered.
+struct ReturnAddress {
+    Route route;
+    std::uint64_t number = 0;
+};
+
+struct Letter {
+    Route route;
+    Frame frame;
+};
+
+class Post {
+public:
+    void send(const Route& route, Frame frame) { letters_.push_back({route, std::move(frame)}); }
+    void reply(const ReturnAddress& to, Body body) {
+        send(to.route, {.kind = FrameKind::reply, .number = to.number, .body = std::move(body)});
+    }
+
+    bool empty() const { return letters_.empty(); }
+    std::vector<Letter> take() { return std::exchange(letters_, {}); }
+
+private:
+    std::vector<Letter> letters_;
+};
+
+}  // namespace tercet
