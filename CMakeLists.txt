@@ -8,6 +8,7 @@ include(CTest)
 
 add_subdirectory(common)
 add_subdirectory(bus)
+add_subdirectory(broker)
 add_subdirectory(runtime_hooks)
 add_subdirectory(examples)
 

@@ -1,0 +1,115 @@
+// The broker's decider: it issues ids, chooses sites, and follows each site's progress through the
+// numbered directives that it was given. Events and time in, actions out; no I/O.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bus/site_messages.h"
+
+namespace tercet {
+
+/// What the broker keeps on record about a site.
+struct SiteRecord {
+    std::string name;
+    SiteOffer offer;
+    std::uint64_t issued = 0;    ///< The number of its latest directive.
+    std::uint64_t applied = 0;   ///< The latest directive that it has committed.
+    std::uint64_t mirrored = 0;  ///< The revision up to which we have its jobs.
+};
+
+/// Names a call whose answer has to wait for sites.
+using Ticket = Id<struct TicketTag, std::uint64_t>;
+
+struct BrokerOutbox {
+    struct Addressed {
+        std::string site;
+        Directive directive;
+    };
+    /// Orders to send, with the directives after `after`, up to and including `through`.
+    struct Dispatch {
+        std::string site;
+        std::uint64_t after = 0;
+        std::uint64_t through = 0;
+        std::uint64_t mirrored = 0;
+        std::uint64_t sync = 0;
+    };
+    struct Answer {
+        Ticket ticket;
+        std::vector<Verdict> verdicts;
+        std::vector<std::string> silent_sites;
+    };
+
+    // To record:
+    std::vector<Addressed> directives;
+    std::vector<Job> jobs;
+    std::map<std::string, SiteRecord> sites;
+    // To send:
+    std::vector<Dispatch> dispatches;
+    std::vector<Answer> answers;
+};
+
+class Broker {
+public:
+    /// A site gets at most this many directives before it acknowledges any.
+    static constexpr std::uint64_t window = 512;
+    /// A call waits this long for a site, and is then answered from what is on record.
+    static constexpr Duration sync_patience = 2s;
+
+    struct Order {
+        std::string site;
+        Control control;
+    };
+
+    Broker(JobId next_id, std::vector<SiteRecord> sites);
+
+    /// The job that `spec` would make, with no id. Throws an InputError if no site could run it.
+    Submission consider(JobSpec spec, User owner, Moment now) const;
+    Submission on_submit(JobSpec spec, User owner, Moment now, BrokerOutbox& out);
+    /// Answered with a verdict for each order.
+    Ticket on_control(const std::vector<Order>& orders, Moment now, BrokerOutbox& out);
+    /// Answered when the records hold all that the sites know now.
+    Ticket on_sync(Moment now);
+
+    void on_site_up(const std::string& name);
+    void on_site_down(const std::string& name);
+    /// Throws an Error, and changes nothing, if the site's records and ours are not of one history.
+    void on_report(const std::string& name, SiteReport report, BrokerOutbox& out);
+
+    /// Sends what the windows allow, and answers the calls that are ready or out of time. Returns
+    /// when the next one runs out.
+    Instant settle(Moment now, BrokerOutbox& out);
+
+private:
+    struct Site {
+        SiteRecord record;
+        bool is_up = false;
+        bool has_reported = false;  ///< On this link. Until then we do not know what to send.
+        bool owes_ack = false;
+        std::uint64_t sent = 0;
+        std::uint64_t sync_sent = 0;
+        std::uint64_t synced = 0;
+    };
+    struct Awaited {
+        std::string site;
+        std::uint64_t directive = 0;
+        Verdict verdict;
+    };
+    struct WaitingCall {
+        Instant expires;
+        std::vector<Awaited> rulings;
+    };
+
+    std::uint64_t direct(const std::string& name, Directive directive, BrokerOutbox& out);
+    void dispatch(Site& site, BrokerOutbox& out) const;
+
+    JobId next_id_;
+    std::map<std::string, Site> sites_;
+    /// Tickets count up, and double as the sync numbers that sites send back.
+    Ticket last_ticket_;
+    std::map<Ticket, WaitingCall> waiting_;
+};
+
+}  // namespace tercet

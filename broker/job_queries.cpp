@@ -1,0 +1,123 @@
+#include "broker/job_queries.h"
+
+#include <algorithm>
+
+#include "common/store/codec.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+constexpr std::size_t page_size = 2000;
+constexpr std::size_t unsuccessful_shown = 10;
+/// Pids are reused, so an old match means little.
+constexpr std::size_t ended_jobs_searched_for_pid = 10'000;
+
+bool has_process(const Job& job, std::int32_t pid) {
+    if (job.attempts.empty()) return false;
+    return std::ranges::any_of(job.attempts.back().steps, [&](const Step& step) {
+        return std::ranges::any_of(step.processes, [&](const Process& process) {
+            return process.pid == pid || std::ranges::count(process.thread_ids, pid) > 0;
+        });
+    });
+}
+
+}  // namespace
+
+JobsReply JobQueries::answer(const JobsCall& call) const {
+    JobsReply reply;
+    if (call.pid) {
+        reply.jobs = {job_with_process(*call.pid)};
+    } else if (call.name) {
+        const auto [submission, span] = jobs_.resolve(*call.name);
+        reply.jobs = jobs_.jobs(span.from(call.from), page_size + 1);
+        if (call.from == JobId{} && span.count > 1) add_to(reply.tally, span);
+    } else {
+        reply.jobs = call.all ? jobs_.all_jobs(call.from, page_size + 1)
+                              : jobs_.unfinished_jobs(call.from, page_size + 1);
+    }
+    if (reply.jobs.size() > page_size) {
+        reply.next = reply.jobs.back().id();
+        reply.jobs.pop_back();
+    }
+    reply.submissions = jobs_.submissions_of(reply.jobs);
+    return reply;
+}
+
+std::vector<JobSpan> JobQueries::spans_of(const std::vector<JobName>& names) const {
+    std::vector<JobSpan> named;
+    named.reserve(names.size());
+    for (const JobName& name : names) named.push_back(jobs_.resolve(name).second);
+    const JobId end = names.empty() ? jobs_.next_id() : JobId{};
+    for (JobId first{1}; first < end; first = named.back().end()) {
+        named.push_back(
+            {first, static_cast<std::uint32_t>(std::min<std::uint64_t>(end - first, UINT32_MAX))});
+    }
+    std::ranges::sort(named, {}, &JobSpan::first);
+
+    std::vector<JobSpan> spans;
+    for (const JobSpan& span : named) {
+        if (spans.empty() || span.first >= spans.back().end()) {
+            spans.push_back(span);
+        } else if (span.end() > spans.back().end()) {
+            spans.back().count = static_cast<std::uint32_t>(span.end() - spans.back().first);
+        }
+    }
+    return spans;
+}
+
+void JobQueries::drop_finished(std::vector<JobSpan>& spans) const {
+    while (!spans.empty() && !jobs_.has_unfinished(spans.back())) spans.pop_back();
+}
+
+WaitReply JobQueries::summary(const std::vector<JobSpan>& spans) const {
+    WaitReply reply{.done = true};
+    std::vector<Job>& shown = reply.unsuccessful.jobs;
+    for (const JobSpan& span : spans) {
+        add_to(reply.tally, span);
+        Rows rows = database_.read(
+            "SELECT max(id, ?1), min(id + count, ?2) FROM jobs WHERE state != ?3 AND id < ?2 AND "
+            "id >= (SELECT max(id) FROM jobs WHERE id <= ?1) ORDER BY id",
+            span.first, span.end(), static_cast<int>(JobState::completed));
+        while (shown.size() < unsuccessful_shown && rows.next()) {
+            const auto count = static_cast<std::uint32_t>(rows.number(1) - rows.number(0));
+            shown.push_back(jobs_.jobs({JobId{rows.number(0)}, count}, 1).at(0));
+        }
+    }
+    reply.unsuccessful.submissions = jobs_.submissions_of(shown);
+    return reply;
+}
+
+void JobQueries::add_to(Tally& tally, JobSpan span) const {
+    tally.resize(static_cast<std::size_t>(JobState::timeout) + 1);
+    Rows rows = database_.read(
+        "SELECT state, min(id + count, ?2) - max(id, ?1) FROM jobs "
+        "WHERE id < ?2 AND id >= (SELECT max(id) FROM jobs WHERE id <= ?1)",
+        span.first, span.end());
+    while (rows.next()) tally.at(rows.number(0)) += rows.number(1);
+}
+
+Job JobQueries::job_with_process(std::int32_t pid) const {
+    const auto search = [&](Rows rows) -> std::optional<Job> {
+        while (rows.next()) {
+            auto job = decode<Job>(rows.bytes(0));
+            if (has_process(job, pid)) return job;
+        }
+        return std::nullopt;
+    };
+    auto job = search(database_.read(
+        "SELECT record FROM jobs INDEXED BY unfinished_jobs WHERE state < 4 AND state >= ?",
+        static_cast<int>(JobState::running)));
+    if (!job) {
+        job = search(
+            database_.read("SELECT record FROM jobs WHERE state >= 4 ORDER BY id DESC LIMIT ?",
+                           ended_jobs_searched_for_pid));
+    }
+    if (!job) {
+        throw InputError{fmt::format("No job has a process or thread {} on record.", pid),
+                         "Jobs are known by their ranks, or else by their first process."};
+    }
+    return *job;
+}
+
+}  // namespace tercet

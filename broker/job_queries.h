@@ -1,0 +1,34 @@
+// Answers about jobs, read straight from the store, so that history costs the broker no memory.
+#pragma once
+
+#include <vector>
+
+#include "bus/client_messages.h"
+#include "common/store/job_store.h"
+
+namespace tercet {
+
+class JobQueries {
+public:
+    explicit JobQueries(Database& database) : database_(database), jobs_(database) {}
+
+    /// One page. Throws an InputError if the call names a job or a process that is not on record.
+    JobsReply answer(const JobsCall& call) const;
+
+    /// The jobs that `names` stand for, in order and each once. No names stand for all jobs.
+    std::vector<JobSpan> spans_of(const std::vector<JobName>& names) const;
+    /// Drops spans from the back until the last has an unfinished job or none is left.
+    void drop_finished(std::vector<JobSpan>& spans) const;
+    bool has_unfinished() const { return !jobs_.unfinished_jobs({}, 1).empty(); }
+    /// How the jobs, which have all ended, did so.
+    WaitReply summary(const std::vector<JobSpan>& spans) const;
+
+private:
+    void add_to(Tally& tally, JobSpan span) const;
+    Job job_with_process(std::int32_t pid) const;
+
+    Database& database_;
+    JobStore jobs_;
+};
+
+}  // namespace tercet
