@@ -9,6 +9,8 @@ include(CTest)
 add_subdirectory(common)
 add_subdirectory(bus)
 add_subdirectory(broker)
+add_subdirectory(local_scheduler)
+add_subdirectory(job_monitor)
 add_subdirectory(runtime_hooks)
 add_subdirectory(examples)
 

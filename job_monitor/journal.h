@@ -1,0 +1,25 @@
+// Keeps every event of a site's jobs, and finds them again by job.
+#pragma once
+
+#include "bus/client_messages.h"
+#include "common/event.h"
+#include "common/store/job_store.h"
+
+namespace tercet {
+
+class Journal {
+public:
+    explicit Journal(Database& database) : database_(database), jobs_(database) {}
+
+    void record(const Event& event);
+    /// One page of jobs with their events. Throws an InputError for an unknown job.
+    TraceReply trace(const TraceCall& call) const;
+
+private:
+    std::vector<Event> events_at(JobId anchor) const;
+
+    Database& database_;
+    JobStore jobs_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,124 @@
+#include "job_monitor/xml_trace.h"
+
+#include <algorithm>
+#include <array>
+#include <ostream>
+
+#include <pugixml.hpp>
+
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+/// An element whose attributes are valid XML whatever bytes they are given.
+class Element {
+public:
+    Element(pugi::xml_node parent, const char* name) : node_(parent.append_child(name)) {}
+
+    Element child(const char* name) const { return {node_, name}; }
+    void print(std::ostream& out) const { node_.print(out, "  ", pugi::format_indent, {}, 1); }
+
+    Element& set(const char* name, std::string_view text) {
+        if (!text.empty()) node_.append_attribute(name) = printable(text).c_str();
+        return *this;
+    }
+    Element& set(const char* name, std::integral auto number) {
+        return set(name, std::to_string(number));
+    }
+    Element& set(const char* name, TimePoint time) { return set(name, unix_seconds(time)); }
+    template <typename Value>
+    Element& set(const char* name, const std::optional<Value>& value) {
+        return value ? set(name, *value) : *this;
+    }
+
+private:
+    pugi::xml_node node_;
+};
+
+std::string_view name_of(EventKind kind) {
+    constexpr std::array names{"queued",           "held",       "released", "cancel_requested",
+                               "resize_requested", "dispatched", "returned", "started",
+                               "resized",          "observed",   "ended"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+void add_event(const Element& job, const Event& event) {
+    Element element = job.child("event");
+    element.set("time", event.time).set("type", name_of(event.kind));
+    if (event.attempt > 0) element.set("attempt", event.attempt).set("node", event.node);
+    if (event.cores > 0_cores) element.set("cores", event.cores.value());
+    element.set("cpus", cpu_ranges(event.cpus)).set("detail", event.detail);
+
+    for (const Process& process : event.processes) {
+        Element rank = element.child("process");
+        rank.set("rank", process.rank).set("pid", process.pid).set("threads", process.threads);
+        rank.set("cpus", cpu_ranges(process.cpus));
+        for (const std::int32_t tid : process.thread_ids) rank.child("thread").set("tid", tid);
+    }
+}
+
+/// The most ranks, and the largest team, that the job was seen with.
+void add_topology(const Element& job, const std::vector<Event>& events) {
+    std::size_t processes = 0;
+    std::uint32_t threads = 0;
+    for (const Event& event : events) {
+        processes = std::max(processes, event.processes.size());
+        for (const Process& process : event.processes) threads = std::max(threads, process.threads);
+    }
+    if (processes > 0) job.child("topology").set("processes", processes).set("threads", threads);
+}
+
+}  // namespace
+
+XmlTrace::XmlTrace(std::ostream& out, const NodesReply& site, TimePoint now) : out_(out) {
+    out_ << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+         << fmt::format("<workload version=\"{}\" name=\"{}\" exported=\"{}\">\n", version,
+                        site.site, unix_seconds(now));
+    pugi::xml_document document;
+    Element element{document, "site"};
+    element.set("name", site.site).set("policy", site.policy);
+    for (const NodeStatus& node : site.nodes) {
+        element.child("node")
+            .set("name", node.shape.name)
+            .set("cores", node.shape.cores.value())
+            .set("cpus", cpu_ranges(node.cpus))
+            .set("memory_mb", node.shape.memory.value())
+            .set("virtual", node.shape.is_virtual ? "true" : "false");
+    }
+    element.print(out_);
+}
+
+void XmlTrace::add(const Submission& submission, const JobHistory& history) {
+    const Job& job = history.job;
+    for (JobId id = job.id(); id < job.span.end(); id = id + 1) {
+        pugi::xml_document document;
+        Element element{document, "job"};
+        element.set("grid_id", id.value()).set("batch_id", batch_id_of(id));
+        element.set("site", submission.site).set("name", submission.spec.name);
+        element.set("user", submission.owner.name);
+        if (submission.spec.array) element.set("array_id", submission.id.value());
+        element.set("array_index", submission.array_index(id)).set("state", name_of(job.state));
+        element.set("exit_code", job.exit_code).set("reason", job.reason);
+
+        Element request = element.child("request");
+        request.set("kind", name_of(job.geometry.kind())).set("tasks", job.geometry.tasks);
+        request.set("cpus_per_task_min", job.geometry.cores_per_task.min.value());
+        request.set("cpus_per_task_max", job.geometry.cores_per_task.max.value());
+        request.set("memory_mb", submission.limits.memory.value());
+        if (const auto& limit = submission.limits.time) {
+            request.set("time_limit", unix_seconds(TimePoint{*limit}));
+        }
+        add_topology(element, history.events);
+
+        element.child("event").set("time", submission.submit_time).set("type", "submitted");
+        for (const Event& event : history.events) add_event(element, event);
+        element.print(out_);
+    }
+}
+
+void XmlTrace::finish() {
+    out_ << "</workload>\n" << std::flush;
+}
+
+}  // namespace tercet

@@ -1,0 +1,156 @@
+// Cancel, hold, release and resize. Each may be repeated: asking for what is already so succeeds.
+#include <algorithm>
+
+#include "common/text.h"
+#include "local_scheduler/scheduler.h"
+
+namespace tercet {
+namespace {
+
+/// The message goes on from "Job 12 ".
+Verdict verdict(Effect effect, std::string message) {
+    return {.effect = effect, .message = std::move(message)};
+}
+
+}  // namespace
+
+Verdict Scheduler::on_control(const Control& control, Moment now, SiteOutbox& out) {
+    const auto apply = [&](Job& job) {
+        switch (control.verb) {
+        case Verb::cancel: return cancel(job, now, out);
+        case Verb::hold: return hold(job, now, out);
+        case Verb::release: return release(job, now, out);
+        default: return resize(job, control.cores_per_task, now, out);
+        }
+    };
+
+    // An order for an array succeeds if it does for any task.
+    std::optional<Verdict> best;
+    for (const JobId id : jobs_.isolate(control.jobs)) {
+        Verdict result = apply(*jobs_.find(id));
+        if (!best || result.effect < best->effect) best = std::move(result);
+    }
+    Verdict result = best.value_or(verdict(
+        control.verb == Verb::cancel ? Effect::done : Effect::refused, "has already ended."));
+    result.label = control.label;
+    if (!result.message.empty()) {
+        result.message = fmt::format("Job {} {}", control.label, result.message);
+    }
+    return result;
+}
+
+void Scheduler::on_clear(Instant until, Moment now, SiteOutbox& out) {
+    closed_until_ = until;
+    for (const JobId id : jobs_.dispatched()) cancel(*jobs_.find(id), now, out);
+}
+
+Verdict Scheduler::cancel(Job& job, Moment now, SiteOutbox& out) {
+    if (!job.is_dispatched()) {
+        finish(job,
+               {.state = JobState::cancelled, .time = now.utc, .reason = "cancelled by its owner"},
+               out);
+        return {};
+    }
+    if (!job.cancelling) {
+        job.cancelling = true;
+        job.reason = "being cancelled";
+        jobs_.update(job);
+        note(EventKind::cancel_requested, job, now.utc, out);
+        send_standing_orders(job, out);
+    }
+    const SiteNode& node = node_of(job);
+    if (node.is_up()) return {};
+    return verdict(Effect::deferred,
+                   fmt::format("will be ended when node {} is back.", node.shape().name));
+}
+
+Verdict Scheduler::hold(Job& job, Moment now, SiteOutbox& out) {
+    if (job.is_dispatched()) {
+        return verdict(Effect::refused, "has already started.\nOnly a pending job can be held.");
+    }
+    if (job.state == JobState::held) return {};
+    job.state = JobState::held;
+    job.reason = "held by its owner";
+    jobs_.update(job);
+    note(EventKind::held, job, now.utc, out);
+    return {};
+}
+
+Verdict Scheduler::release(Job& job, Moment now, SiteOutbox& out) {
+    if (job.state != JobState::held) return {};
+    job.state = JobState::pending;
+    job.reason.clear();
+    jobs_.update(job);
+    note(EventKind::released, job, now.utc, out);
+    return {};
+}
+
+Verdict Scheduler::resize(Job& job, CoreRange cores_per_task, Moment now, SiteOutbox& out) {
+    const Submission& submission = jobs_.submission_of(job);
+    Verdict result;
+    if (submission.spec.is_resizable() && cores_per_task.min == cores_per_task.max) {
+        result = limit(job, cores_per_task.max, out);
+    } else if (job.is_dispatched() && submission.spec.is_resizable()) {
+        result = verdict(Effect::invalid, "has started, so its range is set.\nGive one number.");
+    } else if (job.is_dispatched()) {
+        result = verdict(Effect::refused,
+                         "has started and is not malleable, so it keeps its cores.\nSubmit a job "
+                         "with --malleable, and with the hooks, to resize it while it runs.");
+    } else {
+        Geometry geometry = job.geometry;
+        geometry.cores_per_task = cores_per_task;
+        if (const auto problem = misfit(geometry, submission.limits.memory, offer_.shapes)) {
+            return verdict(Effect::invalid, fmt::format("would never fit: {}", problem->what()));
+        }
+        job.geometry = geometry;
+        job.ceiling.reset();
+        job.reason = job.state == JobState::held ? job.reason : "";
+    }
+    if (result.effect > Effect::deferred) return result;
+
+    jobs_.update(job);
+    note(EventKind::resize_requested, job, now.utc, out).detail = to_string(cores_per_task);
+    return result;
+}
+
+/// Puts a ceiling on a malleable job, inside its range.
+Verdict Scheduler::limit(Job& job, CoreCount cores_per_task, SiteOutbox& out) {
+    const CoreRange range = job.geometry.cores_per_task;
+    if (cores_per_task < range.min || cores_per_task > range.max) {
+        return verdict(Effect::invalid, fmt::format("was submitted with -c {}.\nChoose a size in "
+                                                    "that range.",
+                                                    to_string(range)));
+    }
+    if (!job.is_dispatched()) {
+        job.ceiling = cores_per_task;
+        return {};
+    }
+
+    Attempt& attempt = job.attempts.back();
+    Allocation& allocation = attempt.allocations.front();
+    const CoreCount most = cores_per_task * job.geometry.tasks;
+    if (!attempt.fixed_because.empty() && most < allocation.cores) {
+        return verdict(Effect::refused, fmt::format("keeps its cores: {}.", attempt.fixed_because));
+    }
+    job.ceiling = cores_per_task;
+    allocation.guaranteed = std::min(allocation.guaranteed, most);
+    send_standing_orders(job, out);
+    if (node_of(job).is_up()) return {};
+    return verdict(Effect::deferred,
+                   fmt::format("will be resized when node {} is back.", allocation.node));
+}
+
+/// What a user has ordered for a dispatched job. It is sent again whenever its node rejoins.
+void Scheduler::send_standing_orders(const Job& job, SiteOutbox& out) {
+    SiteNode& node = node_of(job);
+    if (!node.is_up()) return;
+    if (job.cancelling) {
+        out.orders[node.shape().name].cancels.push_back(job.attempt_id());
+    } else if (job.ceiling) {
+        const Demand demand{job.attempts.back().allocations.front().guaranteed, job.most_cores()};
+        out.orders[node.shape().name].resizes.push_back({job.attempt_id(), demand});
+        node.on_resize_sent();
+    }
+}
+
+}  // namespace tercet

@@ -1,0 +1,111 @@
+// The scheduling pass: first come, first served. Only a job that is blocked for a reason of its own
+// is overtaken.
+#include <algorithm>
+#include <tuple>
+
+#include "common/text.h"
+#include "local_scheduler/scheduler.h"
+
+namespace tercet {
+namespace {
+
+constexpr int max_steps_per_pass = 256;
+
+}  // namespace
+
+Instant Scheduler::pass(Moment now, SiteOutbox& out) {
+    const bool is_open = now.steady >= closed_until_;
+    int steps = 0;
+    while (is_open && steps < max_steps_per_pass && jobs_.head() &&
+           advance(*jobs_.head(), now, out))
+        ++steps;
+    std::ranges::move(jobs_.take_changes(), std::back_inserter(out.jobs));
+    if (!is_open) return closed_until_;
+    return steps == max_steps_per_pass ? now.steady : never;
+}
+
+/// Starts or parks the head of the queue. False if it has to wait, and all behind it too.
+bool Scheduler::advance(Job& head, Moment now, SiteOutbox& out) {
+    const Submission& submission = jobs_.submission_of(head);
+    if (jobs_.is_throttled(head)) {
+        explain(head, fmt::format("its array runs {} at a time", submission.spec.array->throttle));
+        jobs_.park(head);
+        return true;
+    }
+
+    // Best is to shrink nobody and start large; after that, to leave large gaps whole.
+    SiteNode* best = nullptr;
+    Demand demand;
+    std::tuple<CoreCount, CoreCount> best_merit;
+    for (auto& [name, node] : nodes_) {
+        const auto admitted = admit(config_.policy.admission, head, submission, node.load());
+        if (!admitted) continue;
+        const std::tuple merit{std::min(node.load().free, admitted->expected),
+                               admitted->expected - node.load().available()};
+        if (best && merit <= best_merit) continue;
+        best = &node;
+        best_merit = merit;
+        demand = admitted->demand;
+    }
+    if (best) {
+        jobs_.isolate({head.id()});
+        dispatch(head, *best, demand, now, out);
+        return true;
+    }
+
+    if (misfit(head.geometry, submission.limits.memory, offer_.shapes)) {
+        explain(head, "no node of the site is large enough any more");
+        jobs_.park(head);
+        return true;
+    }
+    explain(head, what_it_waits_for(head));
+    return false;
+}
+
+void Scheduler::dispatch(Job& job, SiteNode& node, const Demand& demand, Moment now,
+                         SiteOutbox& out) {
+    const Submission& submission = jobs_.submission_of(job);
+    Attempt attempt{.number = static_cast<std::uint32_t>(job.attempts.size() + 1)};
+    attempt.allocations.push_back({.node = node.shape().name,
+                                   .boot = node.identity().boot,
+                                   .tasks = job.geometry.tasks,
+                                   .guaranteed = demand.least,
+                                   .cores = demand.least,
+                                   .memory = submission.limits.memory});
+    job.attempts.push_back(std::move(attempt));
+    job.reason = "starting on " + node.shape().name;
+    jobs_.update(job);
+
+    Event& event = note(EventKind::dispatched, job, now.utc, out);
+    event.cores = demand.least;
+    event.detail =
+        fmt::format("{}: {} free, {} reclaimable, multiprogramming level {}", config_.policy.name,
+                    node.load().free.value(), node.load().reclaimable.value(),
+                    node.load().multiprogramming_level());
+
+    node.jobs.insert(job.id());
+    node.on_launch_sent(demand, submission.limits.memory);
+    out.orders[node.shape().name].launches.push_back(
+        {job.attempt_id(), submission, job.geometry, demand, config_.kill_grace});
+}
+
+void Scheduler::explain(Job& job, std::string reason) {
+    if (job.reason == reason) return;
+    job.reason = std::move(reason);
+    jobs_.update(job);
+}
+
+std::string Scheduler::what_it_waits_for(const Job& job) const {
+    const CoreCount cores = job.geometry.min_cores();
+    const Megabytes memory = jobs_.submission_of(job).limits.memory;
+    bool could_run = false;
+    for (const auto& [name, node] : nodes_) {
+        if (!node.is_up() || node.shape().cores < cores || node.shape().memory < memory) continue;
+        if (node.load().available() >= cores)
+            return "waiting for " + to_string(memory) + " of memory";
+        could_run = true;
+    }
+    return could_run ? "waiting for " + to_string(cores) : "waiting for a node to come up";
+}
+
+}  // namespace tercet

@@ -1,0 +1,100 @@
+// What the nodes' reports mean for the site's jobs.
+#include <algorithm>
+
+#include "common/text.h"
+#include "local_scheduler/scheduler.h"
+
+namespace tercet {
+
+void Scheduler::on_node_report(const std::string& name, const NodeReport& report, Moment now,
+                               SiteOutbox& out) {
+    SiteNode& node = nodes_.at(name);
+    const NodeShape known_shape = node.shape();
+    node.on_report(report);
+    if (node.shape() != known_shape) {
+        out.nodes.push_back(node.shape());
+        update_offer();
+        jobs_.unpark_all();
+    }
+
+    for (const AttemptStatus& status : report.attempts) on_status(node, status, out);
+    for (const AttemptId attempt : report.declined) {
+        if (Job* job = job_for(node, attempt)) take_back(*job, now, out);
+    }
+    if (report.identity) reconcile(node, report, now, out);
+}
+
+/// Deals with the jobs that we sent to a node, in the light of all that it says it holds.
+void Scheduler::reconcile(SiteNode& node, const NodeReport& report, Moment now, SiteOutbox& out) {
+    for (const JobId id : std::vector<JobId>{node.jobs.begin(), node.jobs.end()}) {
+        Job& job = *jobs_.find(id);
+        const Attempt& attempt = job.attempts.back();
+        const bool same_boot = attempt.allocations.front().boot == node.identity().boot;
+        if (std::ranges::count(report.attempts, job.attempt_id(), &AttemptStatus::attempt) > 0) {
+            send_standing_orders(job, out);
+        } else if (same_boot && !attempt.start_time) {
+            // Within one boot a claim lasts until we let it go, so this attempt was never claimed.
+            take_back(job, now, out);
+        } else {
+            const std::string reason = fmt::format("node {} {}", node.shape().name,
+                                                   same_boot ? "lost its record" : "was restarted");
+            finish(job, {.time = now.utc, .reason = reason}, out);
+        }
+    }
+}
+
+void Scheduler::on_status(SiteNode& node, const AttemptStatus& status, SiteOutbox& out) {
+    Job* job = job_for(node, status.attempt);
+    if (status.outcome) out.orders[node.shape().name].forgets.push_back(status.attempt);
+    if (!job) {
+        if (!status.outcome) out.orders[node.shape().name].cancels.push_back(status.attempt);
+        return;
+    }
+
+    if (status.start_time) {
+        Attempt& attempt = job->attempts.back();
+        Allocation& allocation = attempt.allocations.front();
+        const auto note_cores = [&](EventKind kind, TimePoint time) {
+            Event& event = note(kind, *job, time, out);
+            event.cores = allocation.cores = status.cores;
+            event.cpus = allocation.cpus = status.cpus;
+        };
+        if (!attempt.start_time) {
+            attempt.start_time = status.start_time;
+            attempt.steps.resize(1);
+            job->state = JobState::running;
+            if (!job->cancelling) job->reason.clear();
+            note_cores(EventKind::started, *status.start_time);
+        } else if (allocation.cpus != status.cpus) {
+            note_cores(EventKind::resized, status.changed);
+        }
+        // An agent that was restarted may no longer know the processes of a job that has ended.
+        std::vector<Process>& processes = attempt.steps.front().processes;
+        if (!status.processes.empty() && status.processes != processes) {
+            processes = status.processes;
+            note(EventKind::observed, *job, status.changed, out).processes = processes;
+        }
+        attempt.deadline = status.deadline;
+        attempt.fixed_because = status.fixed_because;
+    }
+    status.outcome ? finish(*job, *status.outcome, out) : jobs_.update(*job);
+}
+
+/// Returns a job that its node never started to its old place in the queue.
+void Scheduler::take_back(Job& job, Moment now, SiteOutbox& out) {
+    note(EventKind::returned, job, now.utc, out);
+    node_of(job).jobs.erase(job.id());
+    job.attempts.pop_back();
+    job.reason.clear();
+    jobs_.update(job);
+    if (job.cancelling) cancel(job, now, out);
+}
+
+/// Null unless this very attempt is in progress on this very node.
+Job* Scheduler::job_for(const SiteNode& node, AttemptId attempt) {
+    if (!node.jobs.contains(attempt.job)) return nullptr;
+    Job* job = jobs_.find(attempt.job);
+    return job->attempt_id() == attempt ? job : nullptr;
+}
+
+}  // namespace tercet

@@ -1,0 +1,114 @@
+#include "local_scheduler/site_service.h"
+
+#include "common/log.h"
+#include "common/text.h"
+
+namespace tercet {
+
+SiteService::SiteService(Settings settings, Database& database, Post& post, Moment now)
+    : settings_(std::move(settings)),
+      post_(post),
+      store_(database),
+      scheduler_(settings_.config, store_.state(settings_.nodes), now, out_),
+      broker_(settings_.config.name, settings_.seed, post),
+      nodes_(settings_.nodes, settings_.seed, post) {}
+
+void SiteService::on_call(const Caller& /*caller*/, const ReturnAddress& sender, Body&& call,
+                          Moment now) {
+    const bool is_clearing = std::holds_alternative<ClearCall>(call);
+    if (is_clearing) scheduler_.on_clear(now.steady + max_call_patience, now, out_);
+    if (is_clearing || std::holds_alternative<NodesCall>(call)) {
+        const SiteConfig& config = settings_.config;
+        post_.reply(sender, NodesReply{config.name, config.policy.name, scheduler_.nodes()});
+    } else if (const auto* trace = std::get_if<TraceCall>(&call)) {
+        post_.reply(sender, settings_.trace(*trace));
+    } else {
+        throw InputError{"A site does not take this kind of call."};
+    }
+}
+
+void SiteService::on_frame_from_below(const Route& route, Frame&& frame, Moment now) {
+    on_node_events(nodes_.receive(route, std::move(frame), now.steady), now);
+}
+
+void SiteService::on_frame_from_above(Frame&& frame, Moment now) {
+    on_broker_events(broker_.receive(std::move(frame), now.steady), now);
+}
+
+void SiteService::on_unreachable(const Route& route, Moment now) {
+    on_node_events(nodes_.on_unreachable(route), now);
+}
+
+void SiteService::on_broker_events(LinkEvents events, Moment now) {
+    for (auto& [kind, peer, body] : events) {
+        if (kind != LinkEvent::Kind::message) {
+            log::info(kind == LinkEvent::Kind::up ? "Joined the broker." : "Lost the broker.");
+            feed_ = {};
+        } else if (auto* orders = std::get_if<SiteOrders>(&body)) {
+            on_orders(*orders, now);
+        }
+    }
+}
+
+void SiteService::on_orders(SiteOrders& orders, Moment now) {
+    feed_.on_orders(orders);
+    for (const Content& content : orders.contents) store_.jobs().add(content);
+    std::uint64_t applied = store_.applied();
+    for (auto& [number, submission, control] : orders.directives) {
+        if (number != applied + 1) continue;
+        applied = number;
+        if (submission) scheduler_.on_submission(std::move(*submission), now, out_);
+        if (control) feed_.add({number, scheduler_.on_control(*control, now, out_)});
+    }
+    store_.set_applied(applied);
+}
+
+void SiteService::on_node_events(const LinkEvents& events, Moment now) {
+    for (const auto& [kind, node, body] : events) {
+        if (kind != LinkEvent::Kind::message) {
+            log::info(fmt::format("Node {} {}.", node,
+                                  kind == LinkEvent::Kind::up ? "has joined" : "is out of reach"));
+            // It counts as up only once it has said what it holds, and orders that were meant for
+            // an earlier link must not reach it.
+            scheduler_.on_node_down(node);
+            out_.orders.erase(node);
+            contents_on_node_.erase(node);
+        } else if (const auto* report = std::get_if<NodeReport>(&body)) {
+            scheduler_.on_node_report(node, *report, now, out_);
+        }
+    }
+}
+
+Instant SiteService::end_turn(Moment now) {
+    on_broker_events(broker_.tick(now.steady), now);
+    on_node_events(nodes_.tick(now.steady), now);
+    const Instant next_pass = scheduler_.pass(now, out_);
+
+    store_.record(out_);
+    for (const Event& event : std::exchange(out_.events, {})) settings_.record_event(event);
+    for (auto& [node, orders] : std::exchange(out_.orders, {})) {
+        for (Launch& launch : orders.launches) attach_contents(node, launch);
+        nodes_.send(node, std::move(orders));
+    }
+
+    Instant next = std::min({next_pass, broker_.next_tick(), nodes_.next_tick()});
+    if (broker_.is_up()) {
+        auto report = feed_.poll(store_, scheduler_.offer(), !scheduler_.is_resizing(), now.steady);
+        if (report) broker_.send(std::move(*report));
+        next = std::min(next, feed_.next_poll());
+    }
+    return next;
+}
+
+void SiteService::attach_contents(const std::string& node, Launch& launch) {
+    const Program& program = launch.submission.spec.program;
+    for (const Digest& digest : {program.environment, program.script}) {
+        if (digest.empty()) continue;
+        contents_on_node_[node].use(digest, [&] {
+            launch.contents.push_back(store_.jobs().content(digest));
+            return std::monostate{};
+        });
+    }
+}
+
+}  // namespace tercet

@@ -1,0 +1,53 @@
+// A site as a daemon: its scheduler, joined to its store, its nodes, its broker and its monitor.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "bus/link.h"
+#include "bus/recent_contents.h"
+#include "bus/service.h"
+#include "local_scheduler/broker_feed.h"
+#include "local_scheduler/scheduler.h"
+#include "local_scheduler/site_store.h"
+
+namespace tercet {
+
+class SiteService : public Service {
+public:
+    struct Settings {
+        SiteConfig config;
+        std::vector<std::string> nodes;
+        std::uint64_t seed = 0;
+        /// The monitor. It writes to the same database, so its events commit with their jobs.
+        std::function<void(const Event&)> record_event;
+        std::function<TraceReply(const TraceCall&)> trace;
+    };
+
+    SiteService(Settings settings, Database& database, Post& post, Moment now);
+
+    void on_call(const Caller& caller, const ReturnAddress& sender, Body&& call,
+                 Moment now) override;
+    void on_frame_from_below(const Route& route, Frame&& frame, Moment now) override;
+    void on_frame_from_above(Frame&& frame, Moment now) override;
+    void on_unreachable(const Route& route, Moment now) override;
+    Instant end_turn(Moment now) override;
+
+private:
+    void on_broker_events(LinkEvents events, Moment now);
+    void on_orders(SiteOrders& orders, Moment now);
+    void on_node_events(const LinkEvents& events, Moment now);
+    void attach_contents(const std::string& node, Launch& launch);
+
+    Settings settings_;
+    Post& post_;
+    SiteStore store_;
+    SiteOutbox out_;
+    Scheduler scheduler_;
+    Uplink broker_;
+    BrokerFeed feed_;
+    Downlinks nodes_;
+    std::map<std::string, RecentContents<std::monostate>> contents_on_node_;
+};
+
+}  // namespace tercet

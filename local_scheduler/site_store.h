@@ -1,0 +1,42 @@
+// A site's records. Each change to a job gets the next revision, so "all that the broker has not
+// seen" is a query, and a broker that stays away costs the site no memory.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/store/job_store.h"
+#include "local_scheduler/scheduler.h"
+
+namespace tercet {
+
+class SiteStore {
+public:
+    struct Changes {
+        std::vector<Job> jobs;
+        std::uint64_t revision = 0;  ///< Of the last of them.
+    };
+
+    explicit SiteStore(Database& database);
+
+    JobStore& jobs() { return jobs_; }
+    SiteState state(const std::vector<std::string>& node_names) const;
+
+    /// Writes the submissions, jobs and nodes in `out`, and takes them out of it.
+    void record(SiteOutbox& out);
+
+    /// The latest of the broker's directives that has been carried out.
+    std::uint64_t applied() const { return applied_; }
+    void set_applied(std::uint64_t directive);
+
+    std::uint64_t revision() const { return revision_; }
+    Changes changes_after(std::uint64_t revision, std::size_t limit) const;
+
+private:
+    Database& database_;
+    JobStore jobs_;
+    std::uint64_t applied_ = 0;
+    std::uint64_t revision_ = 0;
+};
+
+}  // namespace tercet
