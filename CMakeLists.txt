@@ -12,6 +12,8 @@ add_subdirectory(broker)
 add_subdirectory(local_scheduler)
 add_subdirectory(job_monitor)
 add_subdirectory(runtime_hooks)
+add_subdirectory(node_rm)
+add_subdirectory(daemon)
 add_subdirectory(examples)
 
 if(BUILD_TESTING)

@@ -1,0 +1,16 @@
+tercet_library(node_rm
+    SOURCES node_service.cpp placement.cpp processor_manager.cpp sharing.cpp topology.cpp
+    USES tercet_shell)
+
+tercet_library(claim SOURCES host/claim.cpp host/processes.cpp USES tercet_common)
+
+tercet_library(host
+    SOURCES
+        host/census.cpp host/hardware.cpp host/host.cpp host/job_environment.cpp host/resident.cpp
+        host/roster.cpp host/shared_page.cpp host/shepherd_pool.cpp
+    USES tercet_node_rm tercet_claim tercet_messages
+    PRIVATE PkgConfig::hwloc)
+
+tercet_program(tercet-shepherd IN ${TERCET_PRIVATE_DIR} QUICK
+    SOURCES shepherd/launch.cpp shepherd/main.cpp shepherd/tending.cpp
+    USES tercet_claim tercet_messages)

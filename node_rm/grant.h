@@ -1,0 +1,43 @@
+// What the processor manager decides about an attempt, and what it is told about one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bus/node_messages.h"
+#include "node_rm/topology.h"
+
+namespace tercet {
+
+/// An attempt's hold on the node. It is kept on disk, for the next agent to take over.
+struct Grant {
+    AttemptId attempt;
+    std::uint64_t arrival = 0;  ///< Higher for a later one.
+    std::uint32_t tasks = 1;
+    bool malleable = false;
+    Demand demand;
+    Megabytes memory;
+    Cores pool;
+    Instant deadline = never;
+
+    CoreCount cores() const { return CoreCount::of(pool.size()); }
+};
+
+struct Observation {
+    AttemptId attempt;
+    TimePoint time;
+    std::optional<TimePoint> start_time;
+    std::vector<Process> processes;
+    std::uint32_t ranks = 0;    ///< How many were really launched; 0 if none are running.
+    std::string fixed_because;  ///< Why its teams cannot be shrunk, if they cannot.
+    std::optional<Outcome> outcome;
+};
+
+/// An attempt that an earlier agent left.
+struct Inheritance {
+    Grant grant;
+    Observation observation;
+};
+
+}  // namespace tercet

@@ -1,0 +1,99 @@
+#include "node_rm/host/census.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/parse.h"
+#include "common/text.h"
+#include "node_rm/placement.h"
+
+namespace tercet {
+namespace {
+
+RankPlace place_in(const Environment& environment) {
+    const auto number = [&](const char* name) {
+        const auto value = whole_number(environment.get(name).value_or(""));
+        return value && *value <= INT32_MAX ? static_cast<std::uint32_t>(*value) : 0;
+    };
+    for (const page::RankVariables& names : page::launchers) {
+        const RankPlace place{number(names.rank), number(names.local_rank),
+                              number(names.local_ranks)};
+        if (place.is_rank()) return place;
+    }
+    return {};
+}
+
+std::string why_out_of_reach(pid_t pid) {
+    // Empty for a process that is exiting. One in the middle of an exec has no [vdso] yet.
+    const std::string maps = proc_file(pid, "maps");
+    const auto has = [&](std::string_view name) { return maps.find(name) != std::string::npos; };
+    const bool is_loading = has("/ld-linux") && !has("/libc.so") && !has("/libc-");
+    if (!has("[vdso]") || is_loading) return {};
+
+    const std::string name = in_quotes(trim(proc_file(pid, "comm")));
+    if (has("/libomp") || has("/libiomp")) {
+        return name + " uses LLVM's or Intel's OpenMP runtime, and the hooks resize only libgomp";
+    }
+    if (has("/libtercet_hooks.so")) return {};
+    if (!has("/ld-")) return name + " is linked statically, so the hooks cannot reach it";
+    return name + " runs without the hooks, in a container or with LD_PRELOAD cleared";
+}
+
+}  // namespace
+
+std::vector<Member> members_under(pid_t shepherd, const ProcessTree& tree, bool check_reach) {
+    std::vector<Member> members;
+    for (const pid_t pid : tree.descendants_of(shepherd)) {
+        members.push_back(
+            {pid, place_in(environment_of(pid)), check_reach ? why_out_of_reach(pid) : ""});
+    }
+    return members;
+}
+
+std::span<const CoreIndex> cores_for(const Grant& grant, const RankPlace& place) {
+    if (!place.is_rank()) return grant.pool;
+    return share_of(grant.pool, place.local_ranks, place.local_rank);
+}
+
+bool bind_members(const std::vector<Member>& members, const Grant& grant, const Topology& topology,
+                  Binding binding) {
+    bool moved = false;
+    for (const Member& member : members) {
+        const CpuList share = topology.real_cpus_of(cores_for(grant, member.place));
+        for (const pid_t thread : threads_of(member.pid)) {
+            const CpuList bound = binding_of(thread);
+            const bool is_right = binding == Binding::whole_share
+                                      ? bound == share
+                                      : std::ranges::includes(share, bound);
+            if (is_right || bound.empty()) continue;
+            bind_thread(thread, share);
+            moved = true;
+        }
+    }
+    return moved;
+}
+
+void kill_strays(AttemptId attempt, const std::string& home) {
+    const auto is_ours = [&](pid_t pid) {
+        const Environment environment = environment_of(pid);
+        return environment.get(variable::home) == home &&
+               environment.get(variable::job_id) == std::to_string(attempt.job.value()) &&
+               environment.get(variable::attempt) == std::to_string(attempt.number);
+    };
+    constexpr int max_rounds = 20;
+    std::set<pid_t> killed;
+    for (int round = 0; round < max_rounds; ++round) {
+        const std::size_t killed_before = killed.size();
+        const ProcessTree tree = ProcessTree::read();
+        for (const pid_t pid : tree.all()) {
+            if (killed.contains(pid) || !is_ours(pid)) continue;
+            std::vector<pid_t> family = tree.descendants_of(pid);
+            family.push_back(pid);
+            for (const pid_t stray : family) ::kill(stray, SIGKILL);
+            killed.insert(family.begin(), family.end());
+        }
+        if (killed.size() == killed_before) return;
+    }
+}
+
+}  // namespace tercet

@@ -1,0 +1,206 @@
+#include "node_rm/host/claim.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+#include <fcntl.h>
+
+#include "common/error.h"
+#include "common/os/files.h"
+#include "common/text.h"
+#include "node_rm/shepherd/protocol.h"
+
+namespace tercet {
+namespace {
+
+constexpr std::uint32_t claim_magic = 0x4d4c4354;  // "TCLM"
+constexpr std::uint32_t claim_version = 1;
+constexpr std::string_view extension = ".claim";
+
+// A shepherd of one release may be watched by an agent of a later one: these layouts are fixed.
+
+struct StoredTerms {
+    std::uint32_t magic = claim_magic;
+    std::uint32_t version = claim_version;
+    std::array<char, 40> boot{};
+    std::uint64_t job = 0;
+    std::uint64_t arrival = 0;
+    std::int64_t memory = 0;
+    std::int64_t deadline = 0;
+    std::uint32_t number = 0;
+    std::int32_t shepherd = 0;
+    std::uint32_t tasks = 0;
+    std::uint32_t malleable = 0;
+    std::int32_t least = 0;
+    std::int32_t most = 0;
+    std::uint64_t core_count = 0;
+    std::array<std::uint16_t, max_node_cores> cores{};
+};
+
+struct StoredProgress {
+    std::int64_t start_time = 0;
+    std::int64_t end_time = 0;
+    std::int32_t pid = 0;
+    std::int32_t state = 0;
+    std::int32_t exit_code = -1;
+    std::int32_t signal = -1;
+    std::array<char, 1024> reason{};
+};
+
+/// Within one page, so that no write is cut short by a kill. It is all written at creation, so
+/// that a disk that fills up later cannot lose the exit status.
+struct Layout {
+    StoredTerms terms;
+    std::uint32_t cancelled = 0;
+    Stage stage = Stage::offered;
+    StoredProgress progress;
+};
+static_assert(sizeof(Layout) == 3224);
+
+template <typename Part>
+std::optional<Part> read_part(const os::Fd& file, std::size_t offset) {
+    Part part{};
+    const ssize_t count = ::pread(file.get(), &part, sizeof part, static_cast<off_t>(offset));
+    if (count < 0) os::fail("read", "a job's claim");
+    return count == sizeof part ? std::optional{part} : std::nullopt;
+}
+
+template <typename Part>
+void write_part(const os::Fd& file, std::size_t offset, const Part& part) {
+    if (::pwrite(file.get(), &part, sizeof part, static_cast<off_t>(offset)) != sizeof part) {
+        os::fail("write", "a job's claim");
+    }
+}
+
+template <std::size_t Size>
+std::string text_in(const std::array<char, Size>& field) {
+    return {field.begin(), std::ranges::find(field, '\0')};
+}
+
+StoredTerms stored(const Terms& terms) {
+    const Grant& grant = terms.grant;
+    StoredTerms part{.job = grant.attempt.job.value(),
+                     .arrival = grant.arrival,
+                     .memory = grant.memory.value(),
+                     .deadline = grant.deadline.time_since_epoch().count(),
+                     .number = grant.attempt.number,
+                     .shepherd = terms.shepherd,
+                     .tasks = grant.tasks,
+                     .malleable = grant.malleable,
+                     .least = grant.demand.least.value(),
+                     .most = grant.demand.most.value(),
+                     .core_count = grant.pool.size()};
+    terms.boot.copy(part.boot.data(), part.boot.size());
+    for (std::size_t i = 0; i < grant.pool.size(); ++i) part.cores.at(i) = grant.pool[i];
+    return part;
+}
+
+std::optional<std::int32_t> unless_absent(std::int32_t number) {
+    return number < 0 ? std::nullopt : std::optional{number};
+}
+
+}  // namespace
+
+std::string Claim::path(const std::string& spool, AttemptId attempt) {
+    return fmt::format("{}/{}.{}{}", spool, attempt.job.value(), attempt.number, extension);
+}
+
+std::vector<std::string> Claim::paths_in(const std::string& spool) {
+    std::vector<std::string> paths;
+    for (const std::string& name : os::list_folder(spool)) {
+        if (name.ends_with(extension)) paths.push_back(fmt::format("{}/{}", spool, name));
+    }
+    return paths;
+}
+
+void Claim::remove(const std::string& path) {
+    ::unlink(script_path(path).c_str());
+    ::unlink(path.c_str());
+}
+
+Claim Claim::create(const std::string& path, const Terms& terms) {
+    Claim claim{os::open_file(path, O_RDWR | O_CREAT | O_EXCL)};
+    flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (::fcntl(claim.file_.get(), F_OFD_SETLK, &whole) != 0) os::fail("lock", path);
+    write_part(claim.file_, 0, Layout{stored(terms)});
+    return claim;
+}
+
+Claim Claim::open(const std::string& path) {
+    return Claim{os::open_file(path, O_RDWR)};
+}
+
+bool Claim::is_held() const {
+    flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (::fcntl(file_.get(), F_OFD_GETLK, &whole) != 0) os::fail("test", "a job's claim");
+    return whole.l_type != F_UNLCK;
+}
+
+std::optional<Terms> Claim::terms() const {
+    const auto part = read_part<StoredTerms>(file_, offsetof(Layout, terms));
+    if (!part || part->magic != claim_magic) return std::nullopt;
+    if (part->version > claim_version) {
+        throw Error{"A job on this node was started by a newer Tercet.", "Upgrade Tercet."};
+    }
+    const auto cores = std::span{part->cores}.first(std::min(part->core_count, part->cores.size()));
+    return Terms{{.attempt = {JobId{part->job}, part->number},
+                  .arrival = part->arrival,
+                  .tasks = part->tasks,
+                  .malleable = part->malleable != 0,
+                  .demand = {CoreCount{part->least}, CoreCount{part->most}},
+                  .memory = Megabytes{part->memory},
+                  .pool = {cores.begin(), cores.end()},
+                  .deadline = Instant{Duration{part->deadline}}},
+                 text_in(part->boot),
+                 part->shepherd};
+}
+
+void Claim::write(const Terms& terms) const {
+    write_part(file_, offsetof(Layout, terms), stored(terms));
+}
+
+// The stage is written last and read first, so a reader never sees one before its facts.
+
+Progress Claim::progress() const {
+    const Stage stage = read_part<Stage>(file_, offsetof(Layout, stage)).value_or(Stage::offered);
+    const auto part =
+        read_part<StoredProgress>(file_, offsetof(Layout, progress)).value_or(StoredProgress{});
+    const auto state = static_cast<JobState>(part.state);
+    return {stage,
+            part.pid,
+            TimePoint{Duration{part.start_time}},
+            {is_final(state) && state <= JobState::timeout ? state : JobState::failed,
+             TimePoint{Duration{part.end_time}}, unless_absent(part.exit_code),
+             unless_absent(part.signal), text_in(part.reason)}};
+}
+
+void Claim::write(const Progress& progress) const {
+    const Outcome& outcome = progress.outcome;
+    StoredProgress part{.start_time = progress.start_time.time_since_epoch().count(),
+                        .end_time = outcome.time.time_since_epoch().count(),
+                        .pid = progress.pid,
+                        .state = static_cast<std::int32_t>(outcome.state),
+                        .exit_code = outcome.exit_code.value_or(-1),
+                        .signal = outcome.signal.value_or(-1)};
+    outcome.reason.copy(part.reason.data(), part.reason.size());
+    write_part(file_, offsetof(Layout, progress), part);
+    write_part(file_, offsetof(Layout, stage), progress.stage);
+}
+
+bool Claim::is_cancelled() const {
+    return read_part<std::uint32_t>(file_, offsetof(Layout, cancelled)).value_or(0) != 0;
+}
+
+void Claim::cancel() const {
+    write_part(file_, offsetof(Layout, cancelled), std::uint32_t{1});
+    poke();
+}
+
+void Claim::poke() const {
+    const std::optional<Terms> current = terms();
+    if (current && current->shepherd > 0 && is_held())
+        ::kill(current->shepherd, shepherd::poke_signal);
+}
+
+}  // namespace tercet

@@ -1,0 +1,76 @@
+// The file that stands for an attempt on its node, from before it starts until the site has
+// committed its end. It is what makes a launch happen at most once, and an exit status outlive
+// any daemon.
+//
+// The agent creates it exclusively, locks it, and passes the locked descriptor to a shepherd. The
+// lock so lasts exactly as long as the attempt can start or run, and any later agent can tell:
+//
+//     locked                       a shepherd has it
+//     unlocked, stage `offered`    it never started
+//     unlocked, stage `ended`      here is its outcome
+//     unlocked, any other stage    its shepherd was killed
+//
+// It is never synced, so it says nothing after a reboot. The site knows that, and sends no attempt
+// twice across boots.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/os/fd.h"
+#include "node_rm/grant.h"
+
+namespace tercet {
+
+enum class Stage : std::uint32_t { offered, claimed, started, ended };
+
+/// The agent's part of the file.
+struct Terms {
+    Grant grant;  ///< Its pool holds each core's first CPU, which any topology understands.
+    std::string boot;
+    pid_t shepherd = 0;
+};
+
+/// The shepherd's part.
+struct Progress {
+    Stage stage = Stage::offered;
+    pid_t pid = 0;
+    TimePoint start_time;
+    Outcome outcome;
+};
+
+class Claim {
+public:
+    static std::string path(const std::string& spool, AttemptId attempt);
+    static std::vector<std::string> paths_in(const std::string& spool);
+    static std::string script_path(const std::string& claim_path) { return claim_path + ".script"; }
+    static void remove(const std::string& path);
+
+    /// Locked. Throws if the file exists.
+    static Claim create(const std::string& path, const Terms& terms);
+    static Claim open(const std::string& path);
+    explicit Claim(os::Fd file) : file_(std::move(file)) {}
+
+    const os::Fd& fd() const { return file_; }
+    /// Whether it is locked through any other descriptor than this.
+    bool is_held() const;
+
+    /// Absent if its writing never finished. Throws if it is of a newer version.
+    std::optional<Terms> terms() const;
+    void write(const Terms& terms) const;
+
+    Progress progress() const;
+    void write(const Progress& progress) const;
+
+    bool is_cancelled() const;
+    /// Asks the shepherd, if there still is one, to end the attempt.
+    void cancel() const;
+    /// Has the shepherd, if there still is one, read the file again.
+    void poke() const;
+
+private:
+    os::Fd file_;
+};
+
+}  // namespace tercet

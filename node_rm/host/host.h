@@ -1,0 +1,40 @@
+// The real machine under a node agent.
+#pragma once
+
+#include <map>
+
+#include "node_rm/host/resident.h"
+#include "node_rm/machine.h"
+
+namespace tercet {
+
+class Host : public Machine {
+public:
+    explicit Host(Premises premises);
+
+    /// Readable when `poll` has news.
+    int wake_fd() const { return shepherds_.doorbell(); }
+
+    std::vector<Inheritance> recover() override;
+    void start(const Launch& launch, const Grant& grant, const LaunchFiles& files) override;
+    Observation regrant(const Grant& grant) override;
+    void cancel(AttemptId attempt) override;
+    void forget(AttemptId attempt) override;
+    std::vector<Observation> poll(Instant now) override;
+    Instant next_poll() const override;
+    std::vector<Observation> inspect() override;
+
+private:
+    std::optional<Inheritance> take_over(const std::string& path, const ProcessTree& tree);
+    os::Fd write_errand(const Launch& launch, const Grant& grant, const LaunchFiles& files,
+                        const Shepherd& shepherd) const;
+    /// Lets go of the resident if `seen` says that it has ended.
+    Observation noted(Observation seen);
+
+    Premises premises_;
+    ShepherdPool shepherds_;
+    std::map<AttemptId, Resident> residents_;
+    Instant next_tidying_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,27 @@
+// What a job finds in its environment. docs/jobs.md lists it.
+#pragma once
+
+#include <string>
+
+#include "common/environment.h"
+#include "node_rm/grant.h"
+
+namespace tercet {
+
+struct Surroundings {
+    NodeShape node;
+    std::string home;
+    std::string hooks;  ///< The library to preload.
+    std::string page;
+    bool is_root = false;
+};
+
+/// The threads that each rank starts with. For a malleable job that is the most that one rank
+/// could ever have, since programs size their arrays by it; the hooks only limit it from there.
+CoreCount launch_team(const Launch& launch, const Grant& grant, const NodeShape& node);
+
+/// The submitted environment, with what Tercet adds. A setting of the user's own wins.
+Environment job_environment(Environment environment, const Launch& launch, const Grant& grant,
+                            const Surroundings& surroundings);
+
+}  // namespace tercet

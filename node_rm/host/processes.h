@@ -1,0 +1,41 @@
+// Processes and threads, as /proc shows them. Any of them may vanish at any moment, so a failed
+// look gives an empty answer and no error.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <sys/types.h>
+
+#include "common/environment.h"
+#include "common/resources.h"
+
+namespace tercet {
+
+/// Who is whose parent, at about one moment.
+class ProcessTree {
+public:
+    static ProcessTree read();
+
+    /// Parents before children. Neither `setsid` nor a double fork takes a process out of the
+    /// descendants of a subreaper.
+    std::vector<pid_t> descendants_of(pid_t ancestor) const;
+    std::vector<pid_t> all() const;
+
+private:
+    std::multimap<pid_t, pid_t> children_;
+};
+
+/// False for a zombie too.
+bool is_running(pid_t pid);
+std::vector<pid_t> threads_of(pid_t pid);
+/// As it was started with.
+Environment environment_of(pid_t pid);
+std::string proc_file(pid_t pid, const char* name);
+
+/// Thread 0 is the caller.
+CpuList binding_of(pid_t thread);
+void bind_thread(pid_t thread, const CpuList& cpus);
+
+}  // namespace tercet

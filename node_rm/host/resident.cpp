@@ -1,0 +1,188 @@
+#include "node_rm/host/resident.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fcntl.h>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "node_rm/shepherd/protocol.h"
+
+namespace tercet {
+namespace {
+
+/// Short jobs are spared the look, and a job's ranks are still found soon after they start.
+constexpr Duration first_inspection = 125ms;
+constexpr Duration max_inspection_interval = 1s;
+/// A thread that is born during one round of binding is caught by the next.
+constexpr int max_binding_rounds = 8;
+constexpr std::size_t max_remembered_processes = page::max_slots;
+
+/// The next whole multiple of `interval`, so that all jobs come due together and share one reading
+/// of /proc.
+Instant next_multiple(Duration interval, Instant now) {
+    return now - now.time_since_epoch() % interval + interval;
+}
+
+}  // namespace
+
+Terms Premises::terms_for(Grant grant, pid_t shepherd) const {
+    for (CoreIndex& core : grant.pool)
+        core = static_cast<CoreIndex>(topology.cores.at(core).cpus.front());
+    return {std::move(grant), boot, shepherd};
+}
+
+Grant Premises::grant_in(const Terms& terms) const {
+    Grant grant = terms.grant;
+    for (CoreIndex& core : grant.pool) {
+        const auto found = std::ranges::find_if(topology.cores, [&](const Core& ours) {
+            return std::ranges::count(ours.cpus, core) > 0;
+        });
+        if (found == topology.cores.end()) {
+            throw Error{fmt::format("Job {} runs on CPU {}, which node {} no longer has.",
+                                    grant.attempt.job.value(), core, shape.name),
+                        "Start Tercet in the same cpuset as before, or end the jobs first: "
+                        "tercet down --kill-jobs"};
+        }
+        core = static_cast<CoreIndex>(found - topology.cores.begin());
+    }
+    return grant;
+}
+
+Resident::Resident(const Premises& premises, Grant grant, Shepherd shepherd,
+                   std::optional<SharedPage> page, Instant now)
+    : premises_(premises),
+      grant_(std::move(grant)),
+      shepherd_(std::move(shepherd)),
+      page_(std::move(page)),
+      // The earlier agent may have died in the middle of a resize.
+      owes_rebinding_(!page_ && grant_.malleable),
+      inspection_interval_(first_inspection),
+      next_inspection_(next_multiple(first_inspection, now + first_inspection / 2)) {}
+
+Observation Resident::glance() {
+    const Progress progress = read_progress();
+    const bool has_ended = progress.stage == Stage::ended;
+    if (progress.stage == Stage::started) {
+        if (!page_) {
+            const std::string path = shepherd_fd_path(shepherd_.pid, shepherd::page_fd);
+            page_ = SharedPage::map(os::Fd{::open(path.c_str(), O_RDWR | O_CLOEXEC)});
+        }
+        if (std::exchange(owes_rebinding_, false)) rebind();
+    }
+
+    Observation seen{.attempt = grant_.attempt, .time = Moment::now().utc};
+    if (progress.stage < Stage::started) return seen;
+    if (progress.start_time != TimePoint{}) seen.start_time = progress.start_time;
+    if (has_ended) {
+        seen.outcome = progress.outcome;
+        seen.time = progress.outcome.time;
+    }
+
+    std::vector<Candidate> roster = choose_roster(candidates(has_ended), has_ended);
+    // Without the page, our predecessor knew more about a job that has ended than we do.
+    if (roster.empty() && progress.pid > 0 && (page_ || !has_ended)) {
+        roster.push_back({{progress.pid}, !has_ended});
+    }
+    for (const Candidate& candidate : roster) {
+        seen.processes.push_back(describe(candidate));
+        seen.ranks = candidate.registration.place.local_ranks;
+    }
+    for (const Member& member : members_) {
+        if (!member.out_of_reach.empty()) seen.fixed_because = member.out_of_reach;
+    }
+    return seen;
+}
+
+Observation Resident::inspect(const ProcessTree& tree, Instant now) {
+    inspection_interval_ = std::min(2 * inspection_interval_, max_inspection_interval);
+    next_inspection_ = next_multiple(inspection_interval_, now);
+    if (claim().is_held()) {
+        take_census(tree);
+        bind_members(members_, grant_, premises_.topology,
+                     grant_.malleable ? Binding::whole_share : Binding::inside_share);
+    }
+    return glance();
+}
+
+Observation Resident::regrant(const Grant& grant) {
+    grant_ = grant;
+    const Claim file = claim();
+    file.write(premises_.terms_for(grant_, shepherd_.pid));
+    file.poke();
+    // A process that is being started just now may take the old binding with it.
+    owes_rebinding_ = file.progress().stage < Stage::started;
+    if (file.is_held()) rebind();
+    return glance();
+}
+
+/// Also closes the claim of a shepherd that was killed.
+Progress Resident::read_progress() {
+    const Claim file = claim();
+    const bool is_held = file.is_held();
+    Progress progress = file.progress();
+    if (is_held || progress.stage == Stage::ended) return progress;
+
+    kill_strays(grant_.attempt, premises_.home);
+    shepherd_.socket = {};
+    progress.stage = Stage::ended;
+    progress.outcome = {.time = Moment::now().utc, .reason = "its shepherd was killed"};
+    file.write(progress);
+    return progress;
+}
+
+void Resident::take_census(const ProcessTree& tree) {
+    members_ = members_under(shepherd_.pid, tree, grant_.malleable);
+}
+
+void Resident::rebind() {
+    if (page_) page_->publish(grant_, premises_.topology, shepherd_.pid);
+    bind_thread(shepherd_.pid, premises_.topology.real_cpus_of(grant_.pool));
+    for (int round = 0; round < max_binding_rounds; ++round) {
+        take_census(ProcessTree::read());
+        if (!bind_members(members_, grant_, premises_.topology, Binding::whole_share)) return;
+    }
+}
+
+std::vector<Candidate> Resident::candidates(bool has_ended) const {
+    std::vector<Candidate> found;
+    std::set<pid_t> registered;
+    const auto add = [&](const Registration& said) {
+        if (!registered.insert(said.pid).second) return;
+        found.push_back({said, !has_ended && ::kill(said.pid, 0) == 0});
+    };
+    if (page_) std::ranges::for_each(page_->registrations(), add);
+    // Ranks that the hooks do not reach.
+    for (const Member& member : members_) {
+        if (member.place.is_rank()) add({.pid = member.pid, .place = member.place});
+    }
+    return found;
+}
+
+Process Resident::describe(const Candidate& candidate) {
+    const Registration& said = candidate.registration;
+    if (last_seen_.size() > max_remembered_processes) last_seen_.clear();
+    Process& process = last_seen_[said.pid];
+    process.pid = said.pid;
+    process.rank = said.place.rank;
+    process.threads = std::max(said.team, 1U);
+
+    const Topology& topology = premises_.topology;
+    std::set<std::uint32_t> bound;
+    if (const auto threads = candidate.is_alive ? threads_of(said.pid) : std::vector<pid_t>{};
+        !threads.empty()) {
+        process.thread_ids = threads;
+        process.cpus.clear();
+        // A virtual CPU exists only in the plan, so there is no binding to be read.
+        for (const pid_t thread : topology.virtual_cpus ? std::vector<pid_t>{} : threads) {
+            for (const std::uint32_t cpu : binding_of(thread)) bound.insert(cpu);
+        }
+    }
+    if (!bound.empty()) process.cpus.assign(bound.begin(), bound.end());
+    if (process.cpus.empty()) process.cpus = topology.cpus_of(cores_for(grant_, said.place));
+    if (process.thread_ids.empty()) process.thread_ids = {said.pid};
+    return process;
+}
+
+}  // namespace tercet

@@ -1,0 +1,64 @@
+// One attempt that lives on this host: its claim, its page and its processes.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "node_rm/host/census.h"
+#include "node_rm/host/claim.h"
+#include "node_rm/host/roster.h"
+#include "node_rm/host/shepherd_pool.h"
+
+namespace tercet {
+
+/// What all residents of a host have in common.
+struct Premises {
+    NodeShape shape;
+    Topology topology;
+    std::string home;
+    std::string spool;
+    std::string boot;
+
+    /// A grant as it goes into a claim, and back. Throws if the claim names a CPU that we lack.
+    Terms terms_for(Grant grant, pid_t shepherd) const;
+    Grant grant_in(const Terms& terms) const;
+};
+
+class Resident {
+public:
+    /// One that is taken over from an earlier agent has no page yet, and no socket to its shepherd.
+    Resident(const Premises& premises, Grant grant, Shepherd shepherd,
+             std::optional<SharedPage> page, Instant now);
+
+    /// Reads the claim and the page, which is cheap.
+    Observation glance();
+    /// Also walks its processes, and brings back threads that have left their cores.
+    Observation inspect(const ProcessTree& tree, Instant now);
+    Observation regrant(const Grant& grant);
+
+    bool is_malleable() const { return grant_.malleable; }
+    Instant next_inspection() const { return next_inspection_; }
+    /// Once it has ended.
+    Shepherd release_shepherd() { return std::move(shepherd_); }
+
+private:
+    Claim claim() const { return Claim::open(Claim::path(premises_.spool, grant_.attempt)); }
+    Progress read_progress();
+    void take_census(const ProcessTree& tree);
+    void rebind();
+    std::vector<Candidate> candidates(bool has_ended) const;
+    Process describe(const Candidate& candidate);
+
+    const Premises& premises_;
+    Grant grant_;
+    Shepherd shepherd_;
+    std::optional<SharedPage> page_;
+    bool owes_rebinding_;
+    std::vector<Member> members_;
+    std::map<pid_t, Process> last_seen_;
+    Duration inspection_interval_;
+    Instant next_inspection_;
+};
+
+}  // namespace tercet

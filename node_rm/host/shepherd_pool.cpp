@@ -1,0 +1,91 @@
+#include "node_rm/host/shepherd_pool.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "common/home.h"
+#include "common/os/files.h"
+#include "common/os/local_socket.h"
+#include "common/os/process.h"
+#include "common/text.h"
+#include "node_rm/shepherd/protocol.h"
+
+namespace tercet {
+namespace {
+
+constexpr Duration max_idle_time = 10s;
+
+os::Fd open_doorbell(const std::string& spool) {
+    os::make_folders(spool);
+    const std::string path = spool + "/doorbell";
+    if (::mkfifo(path.c_str(), 0600) != 0 && errno != EEXIST) os::fail("create", path);
+    // Both ways, so that it neither blocks, nor ends, nor raises SIGPIPE when one side is gone.
+    return os::open_file(path, O_RDWR | O_NONBLOCK);
+}
+
+}  // namespace
+
+ShepherdPool::ShepherdPool(const std::string& spool)
+    : program_(private_file("tercet-shepherd")),
+      hooks_path_(private_file("libtercet_hooks.so")),
+      hooks_(os::open_file(hooks_path_, O_RDONLY)),
+      doorbell_(open_doorbell(spool)),
+      null_(os::open_file("/dev/null", O_RDWR)) {}
+
+ShepherdPool::~ShepherdPool() {
+    for (Idle& idle : idle_) idle.shepherd.socket = {};
+    for (const Idle& idle : idle_) ::waitpid(idle.shepherd.pid, nullptr, WUNTRACED);
+}
+
+Shepherd ShepherdPool::take() {
+    while (!idle_.empty()) {
+        Shepherd shepherd = std::move(idle_.back().shepherd);
+        idle_.pop_back();
+        if (::waitpid(shepherd.pid, nullptr, WNOHANG) == 0) return shepherd;
+    }
+    auto [ours, theirs] = os::socket_pair();
+    std::array<int, shepherd::page_fd + 1> fds{};
+    fds.fill(null_.get());
+    fds[STDERR_FILENO] = STDERR_FILENO;
+    fds[shepherd::errands_fd] = theirs.get();
+    fds[shepherd::doorbell_fd] = doorbell_.get();
+    fds[shepherd::hooks_fd] = hooks_.get();
+    return {os::spawn(program_, std::array{program_}, {}, fds), std::move(ours)};
+}
+
+void ShepherdPool::give_back(Shepherd shepherd, Instant now) {
+    if (shepherd.socket) idle_.push_back({std::move(shepherd), now});
+}
+
+void ShepherdPool::tidy(Instant now) {
+    std::erase_if(idle_, [&](const Idle& idle) { return now - idle.since > max_idle_time; });
+    while (::waitpid(-1, nullptr, WNOHANG) > 0) continue;
+}
+
+std::vector<AttemptId> ShepherdPool::take_rings() const {
+    std::array<shepherd::Ring, 64> rings;
+    const ssize_t bytes = std::max<ssize_t>(::read(doorbell_.get(), rings.data(), sizeof rings), 0);
+    std::vector<AttemptId> attempts;
+    for (const auto& ring : std::span{rings}.first(bytes / sizeof(shepherd::Ring))) {
+        const AttemptId attempt{JobId{ring.job}, static_cast<std::uint32_t>(ring.attempt)};
+        if (std::ranges::count(attempts, attempt) == 0) attempts.push_back(attempt);
+    }
+    return attempts;
+}
+
+std::string ShepherdPool::hooks_path(const Shepherd& shepherd) const {
+    // LD_PRELOAD has no way to quote these.
+    if (hooks_path_.find_first_of(": $") == std::string::npos) return hooks_path_;
+    return shepherd_fd_path(shepherd.pid, shepherd::hooks_fd);
+}
+
+std::string shepherd_fd_path(pid_t shepherd, int fd) {
+    return fmt::format("/proc/{}/fd/{}", shepherd, fd);
+}
+
+}  // namespace tercet

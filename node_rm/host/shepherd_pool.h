@@ -1,0 +1,56 @@
+// The agent's shepherds. Starting one costs as much as a trivial job, so idle ones are kept a
+// while.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/ids.h"
+#include "common/os/fd.h"
+#include "common/time.h"
+
+namespace tercet {
+
+/// Exits once it is idle and this socket has been closed.
+struct Shepherd {
+    pid_t pid = 0;
+    os::Fd socket;
+};
+
+class ShepherdPool {
+public:
+    explicit ShepherdPool(const std::string& spool);
+    /// Waits for the idle ones to exit.
+    ~ShepherdPool();
+
+    Shepherd take();
+    void give_back(Shepherd shepherd, Instant now);
+    /// Lets long-idle shepherds go, and reaps those that have exited.
+    void tidy(Instant now);
+
+    /// Readable when a shepherd has news.
+    int doorbell() const { return doorbell_.get(); }
+    /// The attempts for which it has rung, each once.
+    std::vector<AttemptId> take_rings() const;
+
+    /// What to put in LD_PRELOAD for a job of this shepherd.
+    std::string hooks_path(const Shepherd& shepherd) const;
+
+private:
+    struct Idle {
+        Shepherd shepherd;
+        Instant since;
+    };
+
+    std::string program_;
+    std::string hooks_path_;
+    os::Fd hooks_;
+    os::Fd doorbell_;
+    os::Fd null_;
+    std::vector<Idle> idle_;
+};
+
+/// The path by which other processes reach one of a shepherd's descriptors.
+std::string shepherd_fd_path(pid_t shepherd, int fd);
+
+}  // namespace tercet

@@ -1,0 +1,40 @@
+// What carries out the processor manager's decisions: this host, or the fault simulation's model.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "common/os/fd.h"
+#include "node_rm/grant.h"
+
+namespace tercet {
+
+/// A launch's contents, as files in memory, so that a large script does not swell the agent.
+struct LaunchFiles {
+    std::shared_ptr<const os::Fd> environment;
+    std::shared_ptr<const os::Fd> script;  ///< Null for a command.
+};
+
+class Machine {
+public:
+    virtual ~Machine() = default;
+
+    /// Forgets all that it knew, and takes over every attempt that has been claimed here.
+    virtual std::vector<Inheritance> recover() = 0;
+
+    /// Throws an Error only if nothing was started.
+    virtual void start(const Launch& launch, const Grant& grant, const LaunchFiles& files) = 0;
+    /// When this returns, no thread of the attempt is bound outside its new pool.
+    virtual Observation regrant(const Grant& grant) = 0;
+    virtual void cancel(AttemptId attempt) = 0;
+    /// Drops the claim and the exit record of an attempt that has ended.
+    virtual void forget(AttemptId attempt) = 0;
+
+    /// What may have changed since the last call.
+    virtual std::vector<Observation> poll(Instant now) = 0;
+    virtual Instant next_poll() const = 0;
+    /// A close look at every malleable job, now.
+    virtual std::vector<Observation> inspect() = 0;
+};
+
+}  // namespace tercet

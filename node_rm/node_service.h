@@ -1,0 +1,41 @@
+// A node agent as a daemon: its processor manager, joined to its machine and its site.
+#pragma once
+
+#include <map>
+
+#include "bus/link.h"
+#include "bus/recent_contents.h"
+#include "bus/service.h"
+#include "node_rm/machine.h"
+#include "node_rm/processor_manager.h"
+
+namespace tercet {
+
+class NodeService : public Service {
+public:
+    struct Settings {
+        NodeIdentity identity;
+        Topology topology;
+        std::uint64_t seed = 0;
+    };
+
+    NodeService(const Settings& settings, Machine& machine, Post& post, Moment now);
+
+    void on_frame_from_above(Frame&& frame, Moment now) override;
+    Instant end_turn(Moment now) override;
+
+private:
+    void on_site_events(LinkEvents events, Moment now);
+    void on_orders(NodeOrders orders, Moment now);
+    LaunchFiles take_contents(Launch& launch);
+    void observe(std::vector<Observation> observations, Moment now);
+    void carry_out(const NodeOutbox& out, const std::map<AttemptId, LaunchFiles>& files,
+                   Moment now);
+
+    Machine& machine_;
+    ProcessorManager manager_;
+    Uplink site_;
+    RecentContents<std::shared_ptr<const os::Fd>> contents_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,64 @@
+// tercet-shepherd tends one attempt after another for a node agent. If the agent goes away, it sees
+// the current one to its end and then exits.
+#include <cstdio>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+
+#include "common/os/files.h"
+#include "common/os/local_socket.h"
+#include "common/store/codec.h"
+#include "node_rm/shepherd/protocol.h"
+#include "node_rm/shepherd/tending.h"
+#include "runtime_hooks/page.h"
+
+namespace tercet {
+namespace {
+
+/// False if we are told to stop first.
+bool await_errand(const os::Fd& errands, const os::Signals& signals) {
+    while (true) {
+        std::array<pollfd, 2> watched{{{errands.get(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
+        ::poll(watched.data(), watched.size(), -1);
+        if (watched[0].revents != 0) return true;
+        if (signals.take() == SIGTERM) return false;
+    }
+}
+
+void serve() {
+    if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) os::fail("become", "a subreaper");
+    const os::Signals signals{SIGCHLD, SIGTERM, SIGPIPE, page::doorbell_signal,
+                              shepherd::poke_signal};
+    const os::Fd errands{shepherd::errands_fd};
+
+    while (await_errand(errands, signals)) {
+        std::optional<os::Parcel> parcel = os::receive_parcel(errands);
+        if (!parcel) return;
+        std::vector<os::Fd>& fds = parcel->fds;
+        fds.resize(shepherd::script + 1);
+
+        ::dup2(fds[shepherd::page].get(), shepherd::page_fd);
+        Tending tending{signals, Claim{std::move(fds[shepherd::claim])},
+                        decode<Errand>(os::contents_of(fds[shepherd::errand]))};
+        tending.run(fds[shepherd::script]);
+        if (tending.is_dismissed()) return;
+
+        // Hold on to nothing of the job's: not its page, and not a folder that may be unmounted.
+        ::dup2(STDIN_FILENO, shepherd::page_fd);
+        if (::chdir("/") != 0) os::fail("enter", "/");
+    }
+}
+
+}  // namespace
+}  // namespace tercet
+
+int main() {
+    try {
+        tercet::serve();
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "tercet-shepherd: %s\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,32 @@
+// How an agent and its shepherds talk.
+//
+// A shepherd is handed each attempt over a socket. From then on, all that matters is in the claim
+// (host/claim.h), and either side only nudges the other to read it: the agent with a signal, the
+// shepherd through a named pipe. A new agent can so take over with no handshake at all.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+
+namespace tercet::shepherd {
+
+/// The descriptors that a shepherd is started with, after the standard three.
+inline constexpr int errands_fd = 3;
+inline constexpr int doorbell_fd = 4;
+/// The job reaches these two as /proc/SHEPHERD/fd/N.
+inline constexpr int hooks_fd = 5;
+inline constexpr int page_fd = 6;
+
+/// The descriptors that come with each attempt. A command has no script.
+enum ParcelFd : std::uint8_t { claim, errand, page, script };
+
+/// Harmless to a process that has come by a dead shepherd's pid.
+inline constexpr int poke_signal = SIGWINCH;
+
+/// What a shepherd writes to the doorbell.
+struct Ring {
+    std::uint64_t job = 0;
+    std::uint64_t attempt = 0;
+};
+
+}  // namespace tercet::shepherd

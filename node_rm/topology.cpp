@@ -1,0 +1,69 @@
+#include "node_rm/topology.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+CpuList gather(const Topology& topology, std::span<const CoreIndex> some, CpuList Core::* list) {
+    CpuList cpus;
+    for (const CoreIndex index : some) {
+        std::ranges::copy(topology.cores.at(index).*list, std::back_inserter(cpus));
+    }
+    std::ranges::sort(cpus);
+    cpus.erase(std::unique(cpus.begin(), cpus.end()), cpus.end());
+    return cpus;
+}
+
+}  // namespace
+
+CpuList Topology::cpus_of(std::span<const CoreIndex> some) const {
+    return gather(*this, some, &Core::cpus);
+}
+
+CpuList Topology::real_cpus_of(std::span<const CoreIndex> some) const {
+    return gather(*this, some, &Core::real_cpus);
+}
+
+Cores Topology::all() const {
+    Cores indices(cores.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+}
+
+LocalNode carve_node(const Hardware& hardware, const LocalConfig& config, std::int32_t index) {
+    const Topology& whole = hardware.topology;
+    const CoreCount even_part = whole.virtual_cpus ? whole.size() : whole.size() / config.nodes;
+    const CoreCount size =
+        config.cpus.value_or(std::clamp(even_part, 1_cores, CoreCount{max_node_cores}));
+    const auto count = static_cast<std::size_t>(size.value());
+    const std::size_t first = count * index;
+
+    Topology topology{.virtual_cpus = whole.virtual_cpus || size * config.nodes > whole.size()};
+    if (whole.virtual_cpus && size > whole.size()) {
+        throw InputError{fmt::format("{} were asked for, but the described topology has {}.",
+                                     to_string(size), whole.size().value()),
+                         "Leave out local.cpus, or describe a larger local.topology."};
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        if (!topology.virtual_cpus) {
+            topology.cores.push_back(whole.cores.at(first + i));
+            continue;
+        }
+        Core core =
+            whole.virtual_cpus ? whole.cores[i] : Core{.cpus = {static_cast<std::uint32_t>(i)}};
+        core.real_cpus = {hardware.allowed.at((first + i) % hardware.allowed.size())};
+        topology.cores.push_back(std::move(core));
+    }
+
+    const Megabytes memory = config.memory.value_or(hardware.memory / config.nodes);
+    const bool is_virtual = topology.virtual_cpus || config.nodes > 1 || memory > hardware.memory;
+    return {{config.node_names().at(index), size, memory, is_virtual, topology.virtual_cpus},
+            std::move(topology)};
+}
+
+}  // namespace tercet
