@@ -14,6 +14,7 @@ add_subdirectory(job_monitor)
 add_subdirectory(runtime_hooks)
 add_subdirectory(node_rm)
 add_subdirectory(daemon)
+add_subdirectory(cli)
 add_subdirectory(examples)
 
 if(BUILD_TESTING)

@@ -1,0 +1,27 @@
+// One function for each command. It takes the words after the command's name, and returns the exit
+// status.
+#pragma once
+
+#include "cli/command.h"
+
+namespace tercet::command {
+
+int submit(const Words& words);
+int run(const Words& words);
+int jobs(const Words& words);
+int show(const Words& words);
+int logs(const Words& words);
+int wait(const Words& words);
+int cancel(const Words& words);
+int hold(const Words& words);
+int release(const Words& words);
+int resize(const Words& words);
+int nodes(const Words& words);
+
+// These need shared libraries, so they live in tercet-tools, and the others start without those.
+int up(const Words& words);
+int down(const Words& words);
+int status(const Words& words);
+int trace(const Words& words);
+
+}  // namespace tercet::command

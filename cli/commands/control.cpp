@@ -1,0 +1,71 @@
+// cancel, hold, release and resize.
+#include <algorithm>
+
+#include "cli/commands/commands.h"
+#include "cli/json.h"
+#include "common/parse.h"
+#include "common/text.h"
+
+namespace tercet::command {
+namespace {
+
+int send(const ControlCall& call, bool as_json) {
+    const auto reply = connect_to_broker()->call<ControlReply>(call);
+    if (as_json) fmt::print("{}\n", json::verdicts(reply.verdicts));
+    Effect worst = Effect::done;
+    for (const Verdict& verdict : reply.verdicts) {
+        if (!verdict.message.empty()) warn(verdict.message);
+        worst = std::max(worst, verdict.effect);
+    }
+    if (worst == Effect::invalid) return exit_usage;
+    return worst == Effect::refused ? exit_failure : exit_success;
+}
+
+int control(Verb verb, std::string_view usage, std::string_view about, const Words& words) {
+    const auto [operands, json] = parse_command(
+        {.usage = usage, .about = about, .min_operands = 1, .max_operands = any_number}, words);
+    ControlCall call{verb};
+    for (const std::string& word : operands.words) call.names.push_back(parse_job_name(word));
+    return send(call, json);
+}
+
+}  // namespace
+
+int cancel(const Words& words) {
+    return control(
+        Verb::cancel, "cancel ID...",
+        "Takes pending jobs out of the queue. Every process of a running job gets SIGTERM,\n"
+        "and SIGKILL if it is still there 10 seconds later (site.kill_grace). An array's id\n"
+        "stands for all of its tasks, and ID_INDEX for one.",
+        words);
+}
+
+int hold(const Words& words) {
+    return control(
+        Verb::hold, "hold ID...",
+        "Keeps pending jobs from starting until they are released. For an array's id, it\n"
+        "holds the tasks that have not started.",
+        words);
+}
+
+int release(const Words& words) {
+    return control(Verb::release, "release ID...",
+                   "Returns held jobs to their old place in the queue.", words);
+}
+
+int resize(const Words& words) {
+    const auto [operands, json] = parse_command(
+        {.usage = "resize ID CPUS_PER_TASK",
+         .about =
+             "Sets the most cores a task that a malleable job may have, within its range. It\n"
+             "shrinks at once, and grows as soon as cores are idle. Any job that has not started\n"
+             "can be given a new range (2-8), and one that is not malleable a new number.",
+         .min_operands = 2,
+         .max_operands = 2},
+        words);
+    return send(
+        {Verb::resize, {parse_job_name(operands.words[0])}, parse_core_range(operands.words[1])},
+        json);
+}
+
+}  // namespace tercet::command

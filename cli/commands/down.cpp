@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include "cli/commands/commands.h"
+#include "cli/installation.h"
+#include "common/text.h"
+#include "node_rm/host/claim.h"
+
+namespace tercet::command {
+namespace {
+
+/// Beyond the grace that jobs have between SIGTERM and SIGKILL.
+constexpr Duration kill_patience = 30s;
+
+/// Through the site, so that the ends are on record when it stops.
+void clear_nodes(const Home& home, Duration patience) {
+    try {
+        Client site{home, Role::site};
+        site.set_patience(max_call_patience);
+        await(patience, [&] {
+            return std::ranges::all_of(
+                site.call<NodesReply>(ClearCall{}).nodes,
+                [](const NodeStatus& node) { return !node.up || node.jobs.empty(); });
+        });
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): `cancel_claims` needs no site.
+    }
+}
+
+/// Straight through their shepherds, for jobs whose agent or site is down.
+void cancel_claims(const Home& home, const Config& config, Duration patience) {
+    for (const std::string& path : running_claims(home, config)) Claim::open(path).cancel();
+    if (!await(patience, [&] { return running_claims(home, config).empty(); })) {
+        throw Error{"The daemons have stopped, but a job has processes that SIGKILL has not ended.",
+                    "Find it with 'tercet up' and 'tercet jobs'."};
+    }
+}
+
+}  // namespace
+
+int down(const Words& words) {
+    bool kill_jobs = false;
+    const Invocation invocation = parse_command(
+        {.usage = "down [--kill-jobs]",
+         .about =
+             "Stops the daemons. Running jobs carry on, within their time limits, and pending\n"
+             "ones stay on record; 'tercet up' takes up both again.",
+         .options = {flag(0, "kill-jobs", "Cancel the running jobs too", kill_jobs)}},
+        words);
+
+    const Home home = Home::from_environment();
+    const os::Fd lock = running_config(home) ? lock_installation(home) : os::Fd{};
+    const Config config = running_config(home).value_or(Config{});
+    const std::vector<DaemonStatus> statuses = daemon_statuses(home, config);
+    const Duration patience = config.site.kill_grace + kill_patience;
+
+    if (kill_jobs) clear_nodes(home, patience);
+    stop_daemons(home, statuses);
+    if (kill_jobs) cancel_claims(home, config, patience);
+
+    if (invocation.json) {
+        print_daemons(home, daemon_statuses(home, config), true);
+        return exit_success;
+    }
+    fmt::print("Tercet {} down.\n", any_running(statuses) ? "is" : "was already");
+    if (const auto running = std::ssize(running_claims(home, config))) {
+        fmt::print("Still running: {}. To end {}: tercet down --kill-jobs\n",
+                   counted(running, "job"), running == 1 ? "it" : "them");
+    }
+    return exit_success;
+}
+
+}  // namespace tercet::command

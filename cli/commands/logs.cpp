@@ -1,0 +1,119 @@
+// The output is read from the job's own file. It never passes through a daemon.
+
+#include <fcntl.h>
+
+#include "cli/commands/commands.h"
+#include "cli/json.h"
+#include "common/os/files.h"
+#include "common/parse.h"
+#include "common/text.h"
+
+namespace tercet::command {
+namespace {
+
+constexpr Duration follow_interval = 100ms;
+constexpr std::size_t block_bytes = 1 << 20;
+
+class LogPrinter {
+public:
+    struct Settings {
+        bool follow = false;
+        bool errors = false;
+        bool json = false;
+    };
+
+    LogPrinter(Client& broker, Settings settings) : broker_(broker), settings_(settings) {}
+
+    void print_all(const JobName& name) {
+        const bool is_array = !broker_.call<JobsReply>(JobsCall{.name = name}).tally.empty();
+        for_each_job(broker_, {.name = name}, [&](const JobView& run) {
+            if (!is_array) return print(run, false);
+            const bool will_start = settings_.follow && !is_final(run.job.state);
+            if (!run.start_time() && !will_start) return;
+            run.for_each_task([&](const JobView& task) { print(task, true); });
+        });
+        if (settings_.json) array_.finish();
+    }
+
+private:
+    static JobName name_of_task(const JobView& view) {
+        return {view.submission.id, view.submission.array_index(view.job.id())};
+    }
+
+    bool has_ended(const JobView& view) {
+        return broker_.call<WaitReply>(WaitCall{{name_of_task(view)}, follow_interval}).done;
+    }
+
+    void print(JobView view, bool with_heading) {
+        while (settings_.follow && !view.start_time() && !is_final(view.job.state)) {
+            has_ended(view);
+            view.job = broker_.call<JobsReply>(JobsCall{.name = name_of_task(view)}).jobs.at(0);
+        }
+        if (!view.start_time()) {
+            warn(fmt::format("Job {} has no output, as it has not started: {}.", view.label(),
+                             view.reason()));
+            return;
+        }
+        const std::string path = settings_.errors ? view.error() : view.output();
+        if (path.empty()) {
+            throw Error{
+                fmt::format("Job {} wrote to the terminal of its 'tercet run'.", view.label())};
+        }
+        // Tasks that share a file: it is printed once, and followed until the last of them ends.
+        if (path != path_) open(path, view, with_heading);
+
+        std::string text;
+        const auto drain = [&] {
+            while (const auto block = os::read_rest(file_.get(), block_bytes)) {
+                if (block->empty()) return;
+                settings_.json ? void(text += *block)
+                               : os::write_all(STDOUT_FILENO, *block, "the output");
+            }
+            os::fail("read", path);
+        };
+        drain();
+        for (bool is_over = !settings_.follow || is_final(view.job.state); !is_over; drain()) {
+            is_over = has_ended(view);
+        }
+        if (settings_.json) array_.add(json::log(view.job.id(), path, text));
+    }
+
+    void open(const std::string& path, const JobView& view, bool with_heading) {
+        file_ = os::Fd{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+        if (!file_ && view.job.state == JobState::failed && !view.job.exit_code) {
+            throw Error{fmt::format("Job {} has no output: {}", view.label(), view.reason())};
+        }
+        if (!file_) os::fail("open", path);
+        path_ = path;
+        if (with_heading && !settings_.json) {
+            os::write_all(STDOUT_FILENO, fmt::format("==> {} <==\n", view.label()), "the output");
+        }
+    }
+
+    Client& broker_;
+    Settings settings_;
+    std::string path_;
+    os::Fd file_;
+    json::ArrayPrinter array_;
+};
+
+}  // namespace
+
+int logs(const Words& words) {
+    LogPrinter::Settings settings;
+    const Invocation invocation = parse_command(
+        {.usage = "logs [-f] ID",
+         .about = "Prints a job's output; for an array, that of each task that has started.",
+         .options = {flag('f', "follow", "Keep printing until the job ends", settings.follow),
+                     flag('e', "error", "Print the file that was given with -e", settings.errors)},
+         .min_operands = 1,
+         .max_operands = 1},
+        words);
+    settings.json = invocation.json;
+    const JobName name = parse_job_name(invocation.operands.words.front());
+    const auto broker = connect_to_broker();
+    LogPrinter{*broker, settings}.print_all(name);
+    return exit_success;
+}
+
+}  // namespace tercet::command

@@ -1,0 +1,71 @@
+#include "cli/commands/commands.h"
+#include "cli/job_request.h"
+#include "cli/job_text.h"
+#include "cli/json.h"
+#include "common/os/files.h"
+#include "common/os/pid_lock.h"
+#include "common/parse.h"
+#include "common/text.h"
+
+namespace tercet::command {
+namespace {
+
+/// A dry run with no broker to ask: the site's defaults and its nodes are unknown.
+Submission understand_alone(JobSpec spec) {
+    if (!spec.program.interpreter.empty()) spec.program.script = "not yet stored";
+    validate(spec);
+    warn("Tercet is not running, so the job was not checked against its nodes.");
+    Submission submission{.submit_time = Moment::now().utc, .site = spec.site, .spec = spec};
+    submission.limits.memory = spec.memory.value_or(0_mb);
+    if (spec.time_limit != unlimited) submission.limits.time = spec.time_limit;
+    return submission;
+}
+
+}  // namespace
+
+int submit(const Words& words) {
+    JobRequest request;
+    bool dry_run = false;
+    Options options = request.options();
+    options.push_back(flag(0, "dry-run", "Print the job as understood; queue nothing", dry_run));
+    const auto [operands, json] = parse_command(
+        {.usage = "submit [OPTIONS] SCRIPT [ARGUMENTS]\nsubmit [OPTIONS] -- COMMAND...",
+         .about =
+             "Queues a job and prints its id, once the job is safely on disk. The script is\n"
+             "copied now ('-' reads it from standard input). It may give options on lines such\n"
+             "as '#TERCET -n 2 -c 1-4' before its first command; the command line wins.\n"
+             "Inside the job, plain 'mpirun ./app' starts the ranks on their cores.",
+         .options = std::move(options),
+         .where = OptionsStand::first,
+         .min_operands = 1,
+         .max_operands = any_number},
+        words);
+
+    Words arguments = operands.words;
+    const std::string name{arguments.front() == "-" ? "stdin" : os::base_name(arguments.front())};
+    std::optional<Script> script;
+    if (!operands.follow_dashes) {
+        script = Script::read(arguments.front());
+        arguments.erase(arguments.begin());
+        request.apply(*script);
+    }
+    SubmitCall call = request.to_call(std::move(script), std::move(arguments), name);
+    if (call.spec.program.output.empty()) call.spec.program.output = "tercet-%j.out";
+    call.dry_run = dry_run;
+
+    const bool is_alone =
+        dry_run && !os::lock_holder(Home::from_environment().lock({Role::broker}));
+    const Submission submission = is_alone ? understand_alone(std::move(call.spec))
+                                           : request.send(*connect_to_broker(), std::move(call));
+    const JobView view{submission, Job::of(submission)};
+    if (json) {
+        fmt::print("{}\n", json::job(view));
+    } else if (dry_run) {
+        print_job(view, {}, submission.submit_time);
+    } else {
+        fmt::print("{}\n", submission.id.value());
+    }
+    return exit_success;
+}
+
+}  // namespace tercet::command

@@ -1,0 +1,227 @@
+#include "cli/job_request.h"
+
+#include <algorithm>
+
+#include <sys/stat.h>
+
+#include "cli/command.h"
+#include "common/os/files.h"
+#include "common/os/process.h"
+#include "common/parse.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+const std::string& not_empty(const std::string& text) {
+    if (text.empty()) throw InputError{"The value is empty."};
+    return text;
+}
+
+/// Slurm takes a range of nodes, and its low end is all that a job can count on.
+std::int32_t parse_nodes(const std::string& text) {
+    const std::size_t dash = text.find('-', 1);
+    if (dash != std::string::npos) parse_count(text.substr(dash + 1), max_width);
+    return parse_count(text.substr(0, dash), max_width);
+}
+
+/// At commas, except inside quotes.
+Words list_items(std::string_view list) {
+    Words items(1);
+    char quote = 0;
+    for (const char letter : list) {
+        if (quote == 0 ? items.back().ends_with('=') && (letter == '"' || letter == '\'')
+                       : letter == quote) {
+            quote = quote == 0 ? letter : '\0';
+        } else if (quote == 0 && letter == ',') {
+            items.emplace_back();
+        } else {
+            items.back() += letter;
+        }
+    }
+    if (quote != 0) throw InputError{fmt::format("A {} is not closed.", quote)};
+    return items;
+}
+
+std::string checked_workdir(const std::string& given) {
+    std::string path = os::absolute_path(given.empty() ? "." : given);
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) {
+        throw InputError{fmt::format("The working folder {} does not exist.", in_quotes(path)),
+                         "Create it, or choose another with -D."};
+    }
+    return path;
+}
+
+std::uint32_t current_umask() {
+    const mode_t mask = ::umask(0);
+    ::umask(mask);
+    return mask;
+}
+
+}  // namespace
+
+Environment exported(std::string_view choice, Environment submitters) {
+    submitters.withdraw();
+    const Words items = list_items(choice);
+    const auto is = [](std::string_view keyword) {
+        return [=](const std::string& item) { return lower_case(item) == keyword; };
+    };
+
+    Environment environment;
+    if (std::ranges::any_of(items, is("all"))) {
+        environment = submitters;
+        // The shell's setting is for the shell. The job's follows its cores, unless named below.
+        environment.unset("OMP_NUM_THREADS");
+    } else {
+        environment.set("PATH", "/usr/local/bin:/usr/bin:/bin");
+        for (const char* name : {"HOME", "LOGNAME", "SHELL", "USER"}) {
+            if (const auto value = submitters.get(name)) environment.set(name, *value);
+        }
+    }
+    for (const std::string& item : items) {
+        if (is("all")(item) || is("none")(item)) continue;
+        const std::size_t equals = item.find('=');
+        if (item.empty() || equals == 0) {
+            throw InputError{in_quotes(choice) + " has an entry with no name.",
+                             "Write ALL, NONE, or a list such as ALL,STEPS=100,DATA."};
+        }
+        const auto value = equals == std::string::npos ? submitters.get(item)
+                                                       : std::string_view{item}.substr(equals + 1);
+        if (value) environment.set(item.substr(0, equals), *value);
+    }
+    return environment;
+}
+
+Options JobRequest::table() {
+    using Text = const std::string&;
+    Geometry& geometry = spec_.geometry;
+    Program& program = spec_.program;
+    return {
+        {'J', "job-name", "NAME", "Default: the script's or the command's",
+         [&](Text text) { spec_.name = not_empty(text); }},
+        {'n', "ntasks", "N", "MPI ranks (default 1)",
+         [&](Text text) { geometry.tasks = parse_count(text, max_width); }},
+        {'c', "cpus-per-task", "N|MIN-MAX",
+         "Cores for each rank (default 1). Given a range,\nTercet chooses the number at launch",
+         [&](Text text) { geometry.cores_per_task = parse_core_range(text); }},
+        flag(0, "malleable",
+             "Let Tercet resize the job's OpenMP teams while it\nruns; -c N then means 1-N. Not "
+             "all programs are\nsafe with this",
+             geometry.malleable),
+        {'N', "nodes", "N", "Nodes; a job runs on one",
+         [&](Text text) { spec_.nodes = parse_nodes(text); }},
+        {'t', "time", "TIME",
+         "Limit at the top of the range of cores: MIN,\nH:MM:SS, D-H, 90s, 2h, unlimited (default "
+         "24h)",
+         [&](Text text) { spec_.time_limit = parse_duration(text); }},
+        {0, "mem", "SIZE",
+         "Memory to book: 500M, 4G, or 0 for the node's\n(default 1G for each core of the minimum)",
+         [&](Text text) { spec_.memory = parse_memory(text); }},
+        {'a', "array", "INDICES",
+         "A job for each index: 0-99, 1,5,9-12, 0-99:2; add\n%4 to run 4 at a time",
+         [&](Text text) { spec_.array = ArraySpec::parse(text); }},
+        flag('H', "hold", "Do not start until released", spec_.held),
+        {'o', "output", "FILE",
+         "Default for submit: tercet-%j.out. %j id, %x name,\n%A array id, %a index, %u user, %N "
+         "node",
+         [&](Text text) { program.output = not_empty(text); }},
+        {'e', "error", "FILE", "Standard error (default: with the output)",
+         [&](Text text) { program.error = not_empty(text); }},
+        {'D', "chdir", "FOLDER", "Working folder (default: this one)",
+         [&](Text text) { program.workdir = not_empty(text); }},
+        {0, "export", "LIST", "ALL (default), NONE, or [ALL,]NAME[=VALUE],...",
+         [&](Text text) { exported(export_ = text, {}); }},
+        {'p', "partition", "QUEUE", "Queue to record with the job",
+         [&](Text text) { spec_.queue = not_empty(text); }},
+        {'A', "account", "ACCOUNT", "Account to record with the job",
+         [&](Text text) { spec_.account = not_empty(text); }},
+        {0, "site", "SITE", "Run at this site", [&](Text text) { spec_.site = not_empty(text); }},
+        {0, "no-hooks", "", "Preload nothing into the job; it is then never\nresized",
+         [&](Text) { program.hooks = false; }},
+    };
+}
+
+Options JobRequest::options(const std::string& place) {
+    Options options = table();
+    for (Option& option : options) {
+        option.apply = [this, place, name = option.name,
+                        apply = option.apply](const std::string& text) {
+            if (!place.empty() && has(name) && places_[name].empty()) return;
+            apply(text);
+            places_[name] = place;
+            if (name == "cpus-per-task") cores_are_a_range_ = text.find('-') != std::string::npos;
+        };
+    }
+    return options;
+}
+
+void JobRequest::apply(const Script& script) {
+    for (const auto& [place, words] : script.directives) {
+        try {
+            const Operands rest = parse_options(options(place), words, OptionsStand::anywhere);
+            if (!rest.words.empty()) {
+                throw InputError{in_quotes(rest.words.front()) + " is not an option.",
+                                 "Put a value with blanks in quotes, and a # before a comment."};
+            }
+        } catch (const InputError& error) {
+            throw error.at(place);
+        }
+        if (std::ranges::any_of(words,
+                                [](auto& word) { return word.find('$') != std::string::npos; })) {
+            warn(place +
+                 ": Variables are not expanded in a #TERCET line. The $ is taken as it is.");
+        }
+    }
+    std::ranges::for_each(script.warnings, warn);
+}
+
+Words JobRequest::given() const {
+    Words names;
+    for (const auto& [name, place] : places_) names.push_back(name);
+    return names;
+}
+
+SubmitCall JobRequest::to_call(std::optional<Script> script, Words arguments,
+                               std::string_view default_name) const {
+    // It starts with the time, so that the broker's index of keys grows at one end.
+    const auto now = Moment::now().utc.time_since_epoch().count();
+    SubmitCall call{.key = fmt::format("{:014x}{:016x}", now, os::random_number()), .spec = spec_};
+    JobSpec& spec = call.spec;
+    if (spec.name.empty()) spec.name = default_name;
+    if (spec.geometry.malleable && !cores_are_a_range_) spec.geometry.cores_per_task.min = 1_cores;
+
+    Program& program = spec.program;
+    program.workdir = checked_workdir(program.workdir);
+    program.umask = current_umask();
+    program.arguments = std::move(arguments);
+    if (script) {
+        program.interpreter = std::move(script->interpreter);
+        call.script = std::move(script->text);
+    }
+
+    const Environment environment = exported(export_, Environment::of_this_process());
+    call.environment = environment.pack();
+    try {
+        os::find_program((script ? program.interpreter : program.arguments).at(0), environment,
+                         program.workdir);
+    } catch (const InputError& error) {
+        throw script ? error.at(fmt::format("{}:1", default_name)) : error;
+    }
+    return call;
+}
+
+Submission JobRequest::send(Client& broker, SubmitCall call) const {
+    try {
+        return broker.call<SubmitReply>(std::move(call)).submission;
+    } catch (const InputError& error) {
+        const auto place = places_.find(error.option());
+        throw place == places_.end() || place->second.empty() ? error : error.at(place->second);
+    } catch (const NoAnswer& error) {
+        throw Error{error.what(),
+                    "The job may have been accepted: look for it in 'tercet jobs --all' before you "
+                    "submit it again."};
+    }
+}
+
+}  // namespace tercet

@@ -1,0 +1,45 @@
+// The options that describe a job. One table serves the command line and a script's directives.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "bus/client.h"
+#include "cli/options.h"
+#include "cli/script.h"
+#include "common/environment.h"
+
+namespace tercet {
+
+/// The environment that `--export` describes, drawn from the submitter's.
+Environment exported(std::string_view choice, Environment submitters);
+
+class JobRequest {
+public:
+    /// `place` is where the options are about to be read from: empty for the command line. One
+    /// that was given on the command line wins over any later.
+    Options options(const std::string& place = {});
+    void apply(const Script& script);
+
+    bool has(const std::string& option) const { return places_.contains(option); }
+    /// The long names of those that were given.
+    Words given() const;
+    const JobSpec& spec() const { return spec_; }
+
+    /// `arguments` are the script's, or the whole command if there is no script. Throws an
+    /// InputError if the program or the working folder does not exist.
+    SubmitCall to_call(std::optional<Script> script, Words arguments,
+                       std::string_view default_name) const;
+    /// Sends `call`. A refusal names the line of the script that is at fault.
+    Submission send(Client& broker, SubmitCall call) const;
+
+private:
+    Options table();
+
+    JobSpec spec_;
+    std::string export_ = "ALL";
+    bool cores_are_a_range_ = false;
+    std::map<std::string, std::string> places_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,129 @@
+#include "cli/job_text.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "cli/table.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+/// In the local zone, with its offset.
+std::string clock_time(std::optional<TimePoint> time) {
+    if (!time) return {};
+    const std::time_t seconds = time->time_since_epoch() / 1s;
+    std::tm parts{};
+    std::array<char, 64> text{};
+    std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%S %z",
+                  ::localtime_r(&seconds, &parts));
+    return text.data();
+}
+
+std::string run_time(const JobView& view, TimePoint now) {
+    const auto start = view.start_time();
+    return start ? to_string(view.job.end_time.value_or(now) - *start) : "";
+}
+
+/// "2x1-4".
+std::string size_asked(const Geometry& geometry) {
+    return fmt::format("{}x{}", geometry.tasks, to_string(geometry.cores_per_task));
+}
+
+std::string in_one_line(std::string text) {
+    std::ranges::replace(text, '\n', ' ');
+    return text;
+}
+
+std::string request_of(const JobView& view) {
+    const Geometry& geometry = view.job.geometry;
+    std::string text = fmt::format(
+        "{} of {} {}, {}", counted(geometry.tasks, "task"), to_string(geometry.cores_per_task),
+        geometry.cores_per_task.max == 1_cores ? "core" : "cores", name_of(geometry.kind()));
+    if (view.job.ceiling) text += fmt::format(", resized to {}", view.job.ceiling->value());
+    return text;
+}
+
+void print_processes(const std::vector<Process>& processes) {
+    if (processes.empty()) return;
+    Table table;
+    table.add({"RANK", "NODE", "PID", "THREADS", "CPUS"});
+    for (const Process& process : processes) {
+        table.add({std::to_string(process.rank), process.node, std::to_string(process.pid),
+                   std::to_string(process.threads), cpu_ranges(process.cpus)});
+    }
+    fmt::print("\n");
+    table.print();
+}
+
+}  // namespace
+
+std::vector<std::string> job_table_heading() {
+    return {"ID", "NAME", "STATE", "KIND", "ASKED", "CORES", "NODE", "TIME", "REASON"};
+}
+
+std::vector<std::string> job_table_row(const JobView& view, TimePoint now) {
+    return {
+        view.label(),
+        view.submission.spec.name,
+        std::string{name_of(view.job.state)},
+        std::string{name_of(view.job.geometry.kind())},
+        size_asked(view.job.geometry),
+        view.start_time() ? std::to_string(view.attempt()->allocations.at(0).cores.value()) : "",
+        view.node(),
+        run_time(view, now),
+        in_one_line(view.reason())};
+}
+
+void print_job(const JobView& view, const Tally& tally, TimePoint now) {
+    const Submission& submission = view.submission;
+    const JobSpec& spec = submission.spec;
+    const bool exists = submission.id != JobId{};
+    Table table;
+    const auto line = [&](const char* name, const std::string& value) {
+        if (!value.empty()) table.add({name, value});
+    };
+
+    if (exists) {
+        const std::string id = std::to_string(view.job.id().value());
+        line("Job", spec.array ? fmt::format("{} ({})", view.label(), id) : id);
+    }
+    if (spec.array) {
+        const std::string indices = spec.array->describe(0, spec.array->size());
+        line("Array", tally.empty() ? indices : indices + ": " + describe(tally));
+    }
+    line("Name", spec.name);
+    line("User", submission.owner.name);
+    if (exists) line("State", std::string{name_of(view.job.state)});
+    if (exists) line("Reason", in_one_line(view.reason()));
+    if (view.job.exit_code) line("Exit status", std::to_string(*view.job.exit_code));
+    line("Asked for", request_of(view));
+    line("Note", view.note());
+    if (view.start_time()) {
+        for (const Allocation& allocation : view.attempt()->allocations) {
+            line("Cores", fmt::format("{} on {} (CPU {})", allocation.cores.value(),
+                                      allocation.node, cpu_ranges(allocation.cpus)));
+        }
+    }
+    if (submission.limits.memory > 0_mb) line("Memory", to_string(submission.limits.memory));
+    if (submission.limits.time) line("Time limit", to_string(*submission.limits.time));
+    line("Site", submission.site);
+    line("Queue", spec.queue);
+    line("Account", spec.account);
+    if (exists) line("Submitted", clock_time(submission.submit_time));
+    line("Started", clock_time(view.start_time()));
+    if (view.job.is_dispatched()) line("Deadline", clock_time(view.attempt()->deadline));
+    line("Ended", clock_time(view.job.end_time));
+    line("Run time", run_time(view, now));
+    line("Interpreter", join(spec.program.interpreter, " "));
+    line(spec.program.interpreter.empty() ? "Command" : "Arguments",
+         join(spec.program.arguments, " "));
+    line("Folder", spec.program.workdir);
+    line("Output", view.output());
+    if (view.error() != view.output()) line("Errors", view.error());
+    table.print();
+    print_processes(view.processes());
+}
+
+}  // namespace tercet

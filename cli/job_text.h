@@ -1,0 +1,14 @@
+// Jobs as people read them.
+#pragma once
+
+#include "cli/job_view.h"
+
+namespace tercet {
+
+std::vector<std::string> job_table_heading();
+std::vector<std::string> job_table_row(const JobView& view, TimePoint now);
+
+/// All about one job. `tally` is for an array as a whole.
+void print_job(const JobView& view, const Tally& tally, TimePoint now);
+
+}  // namespace tercet

@@ -1,0 +1,107 @@
+#include "cli/job_view.h"
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "common/text.h"
+
+namespace tercet {
+
+std::optional<TimePoint> JobView::start_time() const {
+    return attempt() ? attempt()->start_time : std::nullopt;
+}
+
+std::string JobView::node() const {
+    return attempt() ? attempt()->allocations.at(0).node : "";
+}
+
+std::string JobView::reason() const {
+    if (job.state != JobState::pending) return job.reason;
+    if (site_is_silent) return fmt::format("site {} is not answering", submission.site);
+    // Only the head of the queue has its reason on record, or each pass would rewrite every job.
+    return job.reason.empty() ? "behind earlier jobs" : job.reason;
+}
+
+std::string JobView::note() const {
+    if (!job.geometry.malleable) return {};
+    if (!submission.spec.program.hooks) return "keeps its cores: it was submitted with --no-hooks";
+    if (!attempt() || attempt()->fixed_because.empty()) return {};
+    return "keeps its cores: " + attempt()->fixed_because;
+}
+
+std::string JobView::output() const {
+    const std::string& pattern = submission.spec.program.output;
+    return pattern.empty() ? "" : output_path(pattern, submission, job.id(), node());
+}
+
+std::string JobView::error() const {
+    const std::string& pattern = submission.spec.program.error;
+    return pattern.empty() ? output() : output_path(pattern, submission, job.id(), node());
+}
+
+std::vector<Process> JobView::processes() const {
+    std::vector<Process> all;
+    if (!attempt()) return all;
+    for (const Step& step : attempt()->steps)
+        std::ranges::copy(step.processes, std::back_inserter(all));
+    return all;
+}
+
+void JobView::for_each_task(const std::function<void(const JobView&)>& visit) const {
+    JobView task = *this;
+    for (JobId id = job.id(); id < job.span.end(); id = id + 1) {
+        task.job.span = {id};
+        visit(task);
+    }
+}
+
+const Submission& submission_of(const Job& job, const std::vector<Submission>& in_order) {
+    return in_order.at(std::ranges::lower_bound(in_order, job.submission, {}, &Submission::id) -
+                       in_order.begin());
+}
+
+void for_each_job(const JobsReply& page, const JobVisitor& visit) {
+    for (const Job& job : page.jobs) {
+        const Submission& submission = submission_of(job, page.submissions);
+        visit({submission, job, std::ranges::count(page.silent_sites, submission.site) > 0});
+    }
+}
+
+void for_each_job(Client& broker, JobsCall call, const JobVisitor& visit) {
+    auto page = broker.call<JobsReply>(call);
+    warn_if_stale(page);
+    const std::vector<std::string> silent_sites = page.silent_sites;
+    while (true) {
+        for_each_job(page, visit);
+        if (!page.next) return;
+        call.from = *page.next;
+        page = broker.call<JobsReply>(call);
+        page.silent_sites = silent_sites;
+    }
+}
+
+void warn_if_stale(const JobsReply& page) {
+    for (const std::string& site : page.silent_sites) {
+        warn(
+            fmt::format("Site {} is not answering, so its jobs are as it last reported them.\n"
+                        "If it is down, revive it: tercet up",
+                        site));
+    }
+}
+
+std::string describe(const Tally& tally) {
+    Words parts;
+    for (std::size_t state = 0; state < tally.size(); ++state) {
+        if (tally[state] == 0) continue;
+        parts.push_back(fmt::format("{} {}", tally[state], name_of(static_cast<JobState>(state))));
+    }
+    return join(parts, ", ");
+}
+
+std::unique_ptr<Client> connect_to_broker() {
+    auto broker = std::make_unique<Client>(Home::from_environment(), Role::broker);
+    broker->on_trouble(warn);
+    return broker;
+}
+
+}  // namespace tercet

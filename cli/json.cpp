@@ -1,0 +1,191 @@
+#include "cli/json.h"
+
+#include <array>
+
+#include <nlohmann/json.hpp>
+
+#include "common/text.h"
+
+namespace tercet::json {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string dump(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Json text_or_null(const std::string& text) {
+    return text.empty() ? Json{} : Json(text);
+}
+
+template <typename Number>
+Json or_null(const std::optional<Number>& number) {
+    return number ? Json(*number) : Json{};
+}
+
+Json or_null(const std::optional<TimePoint>& time) {
+    return time ? Json(in_seconds(time->time_since_epoch())) : Json{};
+}
+
+Json or_null(const std::optional<Duration>& time) {
+    if (!time) return {};
+    return *time % 1s == 0s ? Json(*time / 1s) : Json(in_seconds(*time));
+}
+
+Json counts(const Tally& tally) {
+    Json states = Json::object();
+    for (std::size_t state = 0; state <= static_cast<std::size_t>(JobState::timeout); ++state) {
+        states[std::string{name_of(static_cast<JobState>(state))}] =
+            state < tally.size() ? tally[state] : 0;
+    }
+    return states;
+}
+
+void add_identity(Json& out, const JobView& view) {
+    const Submission& submission = view.submission;
+    const JobSpec& spec = submission.spec;
+    const bool exists = submission.id != JobId{};
+    out["id"] = exists ? Json(view.job.id().value()) : Json{};
+    out["name"] = spec.name;
+    out["user"] = text_or_null(submission.owner.name);
+    out["state"] = name_of(view.job.state);
+    out["reason"] = exists ? text_or_null(view.reason()) : Json{};
+    out["note"] = text_or_null(view.note());
+    out["site"] = text_or_null(submission.site);
+    out["batch_id"] = exists ? Json(batch_id_of(view.job.id())) : Json{};
+    out["queue"] = text_or_null(spec.queue);
+    out["account"] = text_or_null(spec.account);
+    out["attempt"] = view.job.attempts.size();
+    out["array_id"] = exists && spec.array ? Json(submission.id.value()) : Json{};
+    out["array_index"] = exists ? or_null(submission.array_index(view.job.id())) : Json{};
+    out["array_size"] = spec.array ? Json(spec.array->size()) : Json{};
+}
+
+void add_request(Json& out, const JobView& view) {
+    const Submission& submission = view.submission;
+    const Geometry& geometry = view.job.geometry;
+    const Megabytes memory = submission.limits.memory;
+    out["time_limit"] = or_null(submission.limits.time);
+    out["nodes"] = submission.spec.nodes;
+    out["tasks"] = geometry.tasks;
+    out["cpus_per_task_min"] = geometry.cores_per_task.min.value();
+    out["cpus_per_task_max"] = geometry.cores_per_task.max.value();
+    out["kind"] = name_of(geometry.kind());
+    out["memory_mb"] = memory > 0_mb ? Json(memory.value()) : Json{};
+    out["arguments"] = submission.spec.program.arguments;
+    out["workdir"] = submission.spec.program.workdir;
+    out["output"] = text_or_null(view.output());
+    out["error"] = text_or_null(view.error());
+}
+
+void add_progress(Json& out, const JobView& view) {
+    const Attempt* attempt = view.attempt();
+    out["exit_code"] = or_null(view.job.exit_code);
+    out["signal"] = or_null(view.job.signal);
+    out["submit_time"] = or_null(std::optional{view.submission.submit_time});
+    out["start_time"] = or_null(view.start_time());
+    out["end_time"] = or_null(view.job.end_time);
+    out["deadline"] = attempt ? or_null(attempt->deadline) : Json{};
+    out["speedup"] = nullptr;
+    out["efficiency"] = nullptr;
+
+    Json names = Json::array();
+    Json allocations = Json::array();
+    for (const Allocation& allocation :
+         attempt ? attempt->allocations : std::vector<Allocation>{}) {
+        names.push_back(allocation.node);
+        allocations.push_back({{"node", allocation.node},
+                               {"cores", allocation.cores.value()},
+                               {"cpus", allocation.cpus}});
+    }
+    out["node_list"] = std::move(names);
+    out["allocations"] = std::move(allocations);
+
+    Json processes = Json::array();
+    for (const Process& process : view.processes()) {
+        processes.push_back({{"node", process.node},
+                             {"rank", process.rank},
+                             {"pid", process.pid},
+                             {"threads", process.threads},
+                             {"cpus", process.cpus}});
+    }
+    out["processes"] = std::move(processes);
+}
+
+}  // namespace
+
+std::string job(const JobView& view, const Tally& tally) {
+    Json out;
+    add_identity(out, view);
+    add_request(out, view);
+    add_progress(out, view);
+    if (!tally.empty()) out["array_states"] = counts(tally);
+    return dump(out);
+}
+
+std::string nodes(const NodesReply& reply) {
+    Json out = Json::array();
+    for (const NodeStatus& node : reply.nodes) {
+        const auto if_up = [&](auto figure) { return node.up ? Json(figure) : Json{}; };
+        Json jobs = Json::array();
+        for (const JobId id : node.jobs) jobs.push_back(id.value());
+        out.push_back({{"name", node.shape.name},
+                       {"site", reply.site},
+                       {"state", node.up ? "up" : "down"},
+                       {"virtual", node.shape.is_virtual},
+                       {"virtual_cpus", node.shape.virtual_cpus},
+                       {"cores", node.shape.cores.value()},
+                       {"cpus", if_up(node.cpus)},
+                       {"memory_mb", node.shape.memory.value()},
+                       {"free_cores", if_up(node.load.free.value())},
+                       {"reclaimable_cores", if_up(node.load.reclaimable.value())},
+                       {"free_memory_mb", if_up(node.load.free_memory.value())},
+                       {"multiprogramming_level", if_up(node.load.multiprogramming_level())},
+                       {"jobs", std::move(jobs)}});
+    }
+    return dump(out);
+}
+
+std::string daemons(const Home& home, const std::vector<DaemonStatus>& statuses) {
+    Json out{{"home", home.root()}, {"daemons", Json::array()}, {"down", Json::array()}};
+    for (const auto& [daemon, pid] : statuses) {
+        out[pid ? "daemons" : "down"].push_back(
+            {{"role", name_of(daemon.role)}, {"name", daemon.name}, {"pid", or_null(pid)}});
+    }
+    return dump(out);
+}
+
+std::string verdicts(const std::vector<Verdict>& verdicts) {
+    constexpr std::array results{"done", "deferred", "refused", "invalid"};
+    Json out = Json::array();
+    for (const Verdict& verdict : verdicts) {
+        out.push_back({{"job", verdict.label},
+                       {"result", results.at(static_cast<std::size_t>(verdict.effect))},
+                       {"message", text_or_null(verdict.message)}});
+    }
+    return dump(out);
+}
+
+std::string waited(const Tally& tally) {
+    return dump({{"states", counts(tally)}});
+}
+
+std::string log(JobId id, const std::string& path, const std::string& text) {
+    return dump({{"id", id.value()}, {"file", path}, {"text", text}});
+}
+
+std::string trace(const std::string& path, std::uint64_t jobs) {
+    return dump({{"file", path}, {"jobs", jobs}});
+}
+
+void ArrayPrinter::add(const std::string& item) {
+    fmt::print("{}\n{}", std::exchange(is_empty_, false) ? '[' : ',', item);
+}
+
+void ArrayPrinter::finish() const {
+    fmt::print("{}]\n", is_empty_ ? '[' : '\n');
+}
+
+}  // namespace tercet::json

@@ -1,0 +1,37 @@
+// All that commands print with --json. Programs rely on these fields: add, but never rename or
+// remove. docs/commands.md lists them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/job_view.h"
+
+namespace tercet::json {
+
+struct DaemonStatus {
+    DaemonId daemon;
+    std::optional<pid_t> pid;
+};
+
+/// On one line. `tally` is for an array as a whole. A dry run's job has no id.
+std::string job(const JobView& view, const Tally& tally = {});
+std::string nodes(const NodesReply& reply);
+std::string daemons(const Home& home, const std::vector<DaemonStatus>& statuses);
+std::string verdicts(const std::vector<Verdict>& verdicts);
+std::string waited(const Tally& tally);
+std::string log(JobId id, const std::string& path, const std::string& text);
+std::string trace(const std::string& path, std::uint64_t jobs);
+
+/// Prints an array an item at a time, so that a long one is never held whole.
+class ArrayPrinter {
+public:
+    void add(const std::string& item);
+    void finish() const;
+
+private:
+    bool is_empty_ = true;
+};
+
+}  // namespace tercet::json

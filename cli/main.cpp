@@ -1,0 +1,81 @@
+// tercet: finds the command and runs it.
+#include <algorithm>
+#include <array>
+
+#include "cli/commands/commands.h"
+#include "common/home.h"
+#include "common/os/process.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+struct Entry {
+    std::string_view name;
+    std::string_view summary;
+    int (*run)(const Words&);  ///< Null if it lives in tercet-tools.
+};
+
+constexpr std::array<Entry, 15> entries{{
+    {"up", "Start Tercet on this machine, or revive its daemons", nullptr},
+    {"down", "Stop the daemons", nullptr},
+    {"status", "List the daemons", nullptr},
+    {"submit", "Queue a script or a command, and print its id", command::submit},
+    {"run", "Run a command as a job, in the foreground", command::run},
+    {"jobs", "List jobs", command::jobs},
+    {"show", "Show one job, with its processes and their cores", command::show},
+    {"logs", "Print a job's output", command::logs},
+    {"wait", "Wait for jobs to end", command::wait},
+    {"cancel", "End jobs, or take them out of the queue", command::cancel},
+    {"hold", "Keep pending jobs from starting", command::hold},
+    {"release", "Let held jobs start", command::release},
+    {"resize", "Change a job's cores", command::resize},
+    {"nodes", "List the nodes and what they have free", command::nodes},
+    {"trace", "Export what happened to jobs, as XML", nullptr},
+}};
+
+std::string overview() {
+    std::string text =
+        "Usage: tercet COMMAND [OPTIONS]\n\n"
+        "Schedules MPI+OpenMP jobs, and moves cores between them while they run.\n\nCommands:\n";
+    for (const Entry& entry : entries)
+        text += fmt::format("  {:9} {}\n", entry.name, entry.summary);
+    return text +
+           "\nTo begin:\n  tercet up\n  tercet submit -c 1-4 --malleable -- mpirun ./app\n\n"
+           "'tercet COMMAND --help' says more. TERCET_HOME names the installation's folder\n"
+           "(default ~/.local/state/tercet).\n";
+}
+
+int dispatch(Words words) {
+    // So that `tercet --json jobs` works like `tercet jobs --json`.
+    if (words.size() > 1 && words[0] == "--json") std::swap(words[0], words[1]);
+    if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
+    if (words.empty()) throw InputError{"A command is missing.\n", overview()};
+
+    const std::string name = words.front();
+    if (name == "--help" || name == "-h" || name == "help") {
+        fmt::print("{}", overview());
+        return exit_success;
+    }
+    if (name == "--version") {
+        fmt::print("tercet {}\n", TERCET_VERSION);
+        return exit_success;
+    }
+    const auto* entry = std::ranges::find(entries, name, &Entry::name);
+    if (entry == entries.end()) {
+        Words names;
+        for (const Entry& known : entries) names.emplace_back(known.name);
+        throw InputError{fmt::format("There is no command {}.", in_quotes(name)),
+                         suggestion(name, names, "List the commands: tercet --help")};
+    }
+    if (entry->run) return entry->run({words.begin() + 1, words.end()});
+    words.insert(words.begin(), "tercet");
+    os::execute(private_file("tercet-tools"), words, Environment::of_this_process());
+}
+
+}  // namespace
+}  // namespace tercet
+
+int main(int argc, char** argv) {
+    return tercet::guarded_main([&] { return tercet::dispatch({argv + 1, argv + argc}); });
+}

@@ -1,0 +1,126 @@
+#include "cli/options.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <getopt.h>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace tercet {
+namespace {
+
+/// What getopt_long returns for the long option at position 0.
+constexpr int first_long_code = 256;
+
+InputError unknown_option(std::string_view word, const Options& options) {
+    const std::string_view typed = word.substr(0, word.find('='));
+    Words names;
+    for (const Option& option : options) names.push_back("--" + option.name);
+    if (std::ranges::count(names, typed) > 0) {
+        return InputError{fmt::format("{} takes no value.", typed)};
+    }
+    return InputError{fmt::format("There is no option {}.", in_quotes(typed)),
+                      suggestion(typed, names, "List the options with --help.")};
+}
+
+const Option& option_for(int code, const Options& options) {
+    if (code >= first_long_code) return options.at(code - first_long_code);
+    return *std::ranges::find(options, code, &Option::letter);
+}
+
+std::string spelling(int code, const Options& options) {
+    const Option& option = option_for(code, options);
+    return code >= first_long_code ? "--" + option.name : std::string{'-', option.letter};
+}
+
+/// The options in the form that getopt_long wants.
+struct Tables {
+    Tables(const Options& options, OptionsStand where)
+        : letters(where == OptionsStand::first ? "+:" : "-:") {
+        for (const Option& entry : options) {
+            const bool has_value = !entry.value.empty();
+            if (entry.letter != 0) letters += std::string{entry.letter} + (has_value ? ":" : "");
+            names.push_back({entry.name.c_str(), has_value ? required_argument : no_argument,
+                             nullptr, first_long_code + static_cast<int>(names.size())});
+        }
+        names.push_back({});
+    }
+
+    std::string letters;
+    std::vector<option> names;
+};
+
+/// `code` is getopt_long's answer for `word`.
+void apply_option(int code, std::string_view word, const Options& options) {
+    const bool is_long = word.starts_with("--");
+    if (code == '?') {
+        const bool is_letter = !is_long && word.size() > 2 && word[1] != optopt;
+        throw unknown_option(is_letter ? std::string{'-', static_cast<char>(optopt)} : word,
+                             options);
+    }
+    const std::string name = spelling(code == ':' ? optopt : code, options);
+    if (is_long && word.substr(0, word.find('=')) != name) throw unknown_option(word, options);
+    if (code == ':') {
+        throw InputError{
+            fmt::format("{0} needs a value: {0} {1}", name, option_for(optopt, options).value)};
+    }
+    try {
+        option_for(code, options).apply(optarg ? optarg : "");
+    } catch (const InputError& error) {
+        throw error.at(name);
+    }
+}
+
+}  // namespace
+
+Option flag(char letter, std::string name, std::string help, bool& target) {
+    return {letter, std::move(name), "", std::move(help),
+            [&](const std::string&) { target = true; }};
+}
+
+Operands parse_options(const Options& options, const Words& words, OptionsStand where) {
+    std::vector<char*> argv{const_cast<char*>("tercet")};
+    for (const std::string& word : words) argv.push_back(const_cast<char*>(word.c_str()));
+    const int argc = static_cast<int>(argv.size());
+    argv.push_back(nullptr);
+
+    const Tables tables{options, where};
+    constexpr int operand_code = 1;
+    Operands operands;
+    optind = 0;
+    opterr = 0;
+    while (true) {
+        const int position = std::max(optind, 1);
+        const int code =
+            ::getopt_long(argc, argv.data(), tables.letters.c_str(), tables.names.data(), nullptr);
+        if (code == -1) {
+            operands.follow_dashes = optind > position;
+            break;
+        }
+        if (code == operand_code) {
+            operands.words.emplace_back(optarg);
+        } else {
+            apply_option(code, argv[position], options);
+        }
+    }
+    operands.words.insert(operands.words.end(), argv.begin() + std::min(optind, argc),
+                          argv.end() - 1);
+    return operands;
+}
+
+std::string describe_options(const Options& options) {
+    constexpr std::size_t help_column = 30;
+    std::string text;
+    for (const Option& option : options) {
+        const std::string letter = option.letter != 0 ? fmt::format("-{},", option.letter) : "";
+        std::string lead = fmt::format("  {:3} --{} {}", letter, option.name, option.value);
+        for (const std::string_view line : split(option.help, '\n')) {
+            text += fmt::format("{:{}} {}\n", std::exchange(lead, ""), help_column, line);
+        }
+    }
+    return text;
+}
+
+}  // namespace tercet

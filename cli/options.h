@@ -1,0 +1,41 @@
+// Options, parsed by getopt_long as Slurm's are, and the help that describes them.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tercet {
+
+using Words = std::vector<std::string>;
+
+struct Option {
+    char letter = 0;  ///< 0 for none.
+    std::string name;
+    std::string value;  ///< What to call its value in the help. Empty if it takes none.
+    std::string help;
+    std::function<void(const std::string&)> apply;
+};
+using Options = std::vector<Option>;
+
+/// An option that sets `target`.
+Option flag(char letter, std::string name, std::string help, bool& target);
+
+enum class OptionsStand {
+    anywhere,
+    first,  ///< All after the first operand belongs to that.
+};
+
+struct Operands {
+    Words words;
+    bool follow_dashes = false;  ///< Whether `--` came before them.
+};
+
+/// Applies the options and returns the rest. Throws an InputError that names the wrong option.
+/// A long option must be spelled out: if abbreviations worked, each new option would break some.
+Operands parse_options(const Options& options, const Words& words, OptionsStand where);
+
+std::string describe_options(const Options& options);
+
+}  // namespace tercet

@@ -1,0 +1,29 @@
+// A job script, as people write and save them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+
+namespace tercet {
+
+struct Script {
+    /// The options of one `#TERCET` line.
+    struct Directive {
+        std::string place;  ///< "job.sh:4".
+        Words words;
+    };
+
+    /// What will run. It has lost its byte order mark and Windows line ends, if it had any.
+    std::string text;
+    Words interpreter;
+    std::vector<Directive> directives;
+    Words warnings;  ///< About lines that look like directives and will have no effect.
+
+    /// `-` is the standard input.
+    static Script read(const std::string& path);
+    static Script parse(std::string text, const std::string& name);
+};
+
+}  // namespace tercet

@@ -1,0 +1,20 @@
+// Text in aligned columns.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tercet {
+
+class Table {
+public:
+    /// The cells may hold any bytes: none reaches the terminal as a control character.
+    void add(std::vector<std::string> row);
+    void print() const;
+
+private:
+    std::vector<std::vector<std::string>> rows_;
+    std::vector<std::size_t> widths_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,17 @@
+// tercet-tools: the commands that `tercet` hands on because they need shared libraries.
+#include <map>
+
+#include "cli/commands/commands.h"
+
+int main(int argc, char** argv) {
+    using namespace tercet;
+    return guarded_main([&] {
+        const std::map<std::string, int (*)(const Words&)> commands{{"up", command::up},
+                                                                    {"down", command::down},
+                                                                    {"status", command::status},
+                                                                    {"trace", command::trace}};
+        const auto found = commands.find(argc > 1 ? argv[1] : "");
+        if (found == commands.end()) throw InputError{"This is a part of 'tercet'.", "Run that."};
+        return found->second({argv + 2, argv + argc});
+    });
+}
