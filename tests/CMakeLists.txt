@@ -1,4 +1,37 @@
 find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 include(GoogleTest)
+
+# tercet_test(NAME SOURCES ... USES ...)
+function(tercet_test name)
+    cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+    add_executable(${name} ${arg_SOURCES})
+    target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+    # The code under test is optimized in its own library, and the tests compile faster without.
+    target_compile_options(${name} PRIVATE -O0)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endfunction()
+
+tercet_test(unit_tests
+    SOURCES
+        broker/broker_test.cpp
+        bus/codec_test.cpp bus/link_test.cpp
+        cli/options_test.cpp cli/script_test.cpp
+        common/config_test.cpp common/environment_test.cpp common/store_test.cpp
+        common/values_test.cpp
+        job_monitor/trace_test.cpp
+        local_scheduler/control_test.cpp local_scheduler/pass_test.cpp
+        local_scheduler/reports_test.cpp local_scheduler/test_site.cpp
+        node_rm/claim_test.cpp node_rm/placement_test.cpp node_rm/processor_manager_test.cpp
+        node_rm/roster_test.cpp
+    USES
+        tercet_broker tercet_cli tercet_config_file tercet_host tercet_journal
+        tercet_local_scheduler tercet_xml_trace zmq_shared ${RAPIDCHECK_LIBRARY})
+
+tercet_test(fault_simulation
+    SOURCES
+        simulation/cluster.cpp simulation/faults_test.cpp simulation/model_machine.cpp
+        simulation/trial.cpp
+    USES tercet_broker tercet_journal tercet_local_scheduler tercet_messages tercet_node_rm)
 
 add_subdirectory(runtime_hooks)

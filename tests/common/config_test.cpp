@@ -1,0 +1,59 @@
+#include "common/config_file.h"
+#include "tests/support/support.h"
+
+namespace tercet {
+namespace {
+
+std::string problem_with(std::string_view text) {
+    return error_of([&] { parse_config(text, "site.toml"); });
+}
+
+TEST(Config, ReadsEverySetting) {
+    const Config config = parse_config(R"(
+        version = 1
+        [site]
+        name = "lab"
+        policy = "fifo"
+        default_time = 01:30:00
+        default_memory_per_core = "2G"
+        kill_grace = "30s"
+        [local]
+        nodes = 2
+        cpus = 8
+        memory = 4096
+        topology = "core:8 pu:1")",
+                                       "site.toml");
+    EXPECT_EQ(config.site,
+              (SiteConfig{"lab", {"fifo", Admission::count_cores}, 90min, 2048_mb, 30s}));
+    EXPECT_EQ(config.local, (LocalConfig{2, 8_cores, 4096_mb, "core:8 pu:1"}));
+}
+
+TEST(Config, IsTheSameWhenSavedOnWindows) {
+    EXPECT_EQ(parse_config("\xef\xbb\xbf[local]\r\nnodes = 3\r\n", "site.toml").local.nodes, 3);
+}
+
+TEST(Config, ErrorsNameTheLineAndTheRemedy) {
+    EXPECT_EQ(problem_with("[site]\npolcy = 'fifo'"),
+              "site.toml:2: There is no setting 'site.polcy'.\nDid you mean 'site.policy'?");
+    EXPECT_THAT(problem_with("nodes = 2"), HasSubstr("Did you mean 'local.nodes'?"));
+    EXPECT_THAT(problem_with("[site]\n\npolicy = 'lifo'"), HasSubstr("site.toml:3: site.policy: "));
+    EXPECT_THAT(problem_with("[site]\npolicy = fifo"), HasSubstr("site.toml:2: "));
+    EXPECT_THAT(problem_with("site.kill_grace = 30"), HasSubstr("needs a number and a unit"));
+    EXPECT_THAT(problem_with("local.nodes = 0"), HasSubstr("from 1 to 256"));
+}
+
+TEST(Config, ANewerVersionIsRefusedAsSuch) {
+    EXPECT_THAT(problem_with("version = 2\n[queues]\nmain = 1"), HasSubstr("Upgrade Tercet."));
+}
+
+TEST(Config, FlagsChangeOnlyTheirOwnSettings) {
+    const std::string text = "# mine\n[site]\nkill_grace = '1s'\n[local]\nnodes = 2\n";
+    EXPECT_EQ(change_config(text, {.nodes = 2}), text);
+
+    const Config changed = parse_config(change_config(text, {.cpus = 4_cores}), "");
+    EXPECT_EQ(changed.site.kill_grace, 1s);
+    EXPECT_EQ(changed.local, (LocalConfig{2, 4_cores}));
+}
+
+}  // namespace
+}  // namespace tercet

@@ -1,0 +1,73 @@
+#include "node_rm/host/claim.h"
+
+#include "common/os/local_socket.h"
+#include "node_rm/host/shared_page.h"
+#include "tests/support/support.h"
+
+namespace tercet {
+namespace {
+
+class ClaimTest : public testing::Test {
+protected:
+    TemporaryFolder spool_;
+    Terms terms_{{{JobId{12}, 1}, 5, 2, true, {2_cores, 6_cores}, 512_mb, {9, 3, 4}, Instant{7s}},
+                 "boot"};
+    std::string path_ = Claim::path(spool_.path(), terms_.grant.attempt);
+};
+
+TEST_F(ClaimTest, CanBeMadeOnlyOnce) {
+    Claim::create(path_, terms_);
+    EXPECT_THAT(error_of<Error>([&] { Claim::create(path_, terms_); }), HasSubstr("File exists"));
+}
+
+TEST_F(ClaimTest, StaysHeldWhileOnItsWayToAShepherd) {
+    auto [agent, shepherd] = os::socket_pair();
+    {
+        const Claim claim = Claim::create(path_, terms_);
+        ASSERT_TRUE(os::send_parcel(agent, "claim", std::vector{claim.fd().get()}));
+    }
+    agent = {};
+    EXPECT_TRUE(Claim::open(path_).is_held());
+
+    std::optional<os::Parcel> received = os::receive_parcel(shepherd);
+    EXPECT_TRUE(Claim::open(path_).is_held());
+    received.reset();
+    EXPECT_FALSE(Claim::open(path_).is_held());
+}
+
+TEST_F(ClaimTest, KeepsEachWritersPartApart) {
+    const Claim claim = Claim::create(path_, terms_);
+    claim.write(Progress{
+        Stage::ended, 99, TimePoint{1s}, {JobState::timeout, TimePoint{2s}, 143, 15, "late"}});
+    claim.cancel();
+    terms_.grant.pool = {9, 4};
+    claim.write(terms_);
+
+    const Claim reopened = Claim::open(path_);
+    const Grant grant = reopened.terms()->grant;
+    EXPECT_THAT(grant.pool, ElementsAre(9, 4));
+    EXPECT_EQ(grant.demand, terms_.grant.demand);
+    EXPECT_EQ(grant.deadline, Instant{7s});
+    EXPECT_TRUE(reopened.is_cancelled());
+    EXPECT_EQ(reopened.progress().outcome.exit_code, 143);
+    EXPECT_EQ(reopened.progress().outcome.reason, "late");
+}
+
+TEST_F(ClaimTest, ThatWasCutShortSaysNothing) {
+    ASSERT_EQ(::ftruncate(Claim::create(path_, terms_).fd().get(), 100), 0);
+    EXPECT_FALSE(Claim::open(path_).terms());
+    EXPECT_EQ(Claim::open(path_).progress().stage, Stage::offered);
+}
+
+TEST(SharedPage, CannotBeTruncatedAndSurvivesGarbage) {
+    const os::Fd file = SharedPage::create_file();
+    const auto page = SharedPage::map(file);
+    EXPECT_NE(::ftruncate(file.get(), 0), 0);
+
+    const std::string garbage(sizeof(page::Page), '\x7f');
+    ASSERT_EQ(::pwrite(file.get(), garbage.data(), garbage.size(), 0), garbage.size());
+    EXPECT_EQ(page->registrations().size(), page::max_slots);
+}
+
+}  // namespace
+}  // namespace tercet

@@ -1,0 +1,99 @@
+// A broker, a site and two nodes on a virtual clock. The deciders, services, shells, links, codecs
+// and SQLite stores are the real ones; the network, the processes and the kills are modelled.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+
+#include "bus/shell.h"
+#include "common/config.h"
+#include "common/store/database.h"
+#include "job_monitor/journal.h"
+#include "tests/simulation/model_machine.h"
+
+namespace tercet::simulation {
+
+/// Chances in per cent.
+struct Faults {
+    int loss = 0;
+    int duplication = 0;
+    int reordering = 0;
+    int kill = 0;  ///< At one in ten of the points where a daemon could die.
+    int failed_commit = 0;
+    int reboot = 0;  ///< Of a node, when its agent is killed.
+    bool planted_bug = false;
+};
+
+/// How often each fault struck.
+struct Strikes {
+    int lost = 0;
+    int killed = 0;
+    int uncommitted_discarded = 0;
+    int failed_commits = 0;
+    int reboots = 0;
+};
+
+class Cluster {
+public:
+    static constexpr CoreCount node_cores{4};
+    static constexpr Megabytes node_memory{4096};
+
+    Cluster(Dice& dice, const Policy& policy);
+    ~Cluster();
+
+    Faults faults;
+
+    void run_for(Duration duration);
+    void call(std::uint64_t number, Body body);
+    /// The replies that have arrived, by the number of their call.
+    std::map<std::uint64_t, Body> take_replies() { return std::exchange(replies_, {}); }
+
+    const Moment& now() const { return now_; }
+    const Truth& truth() const { return truth_; }
+    const Strikes& strikes() const { return strikes_; }
+    Database& broker_store() { return broker_store_; }
+    Database& site_store() { return site_store_; }
+    bool nodes_are_empty() const;
+
+private:
+    struct Daemon {
+        std::string name;
+        Daemon* above = nullptr;
+        Database* store = nullptr;
+        std::unique_ptr<ModelMachine> machine;
+        Shell::Factory factory;
+        std::unique_ptr<Shell> shell;
+        int lives = 0;
+        Instant next_turn;
+
+        Route route() const { return name + "#" + std::to_string(lives); }
+    };
+    struct Packet {
+        Daemon* to = nullptr;  ///< Null for the client.
+        Route from;            ///< Empty if it comes from above.
+        std::string bytes;
+    };
+    class Wire;
+
+    void add_node(const std::string& name, Daemon& site);
+    void step();
+    void take_turn(Daemon& daemon, const std::vector<Packet>& packets);
+    bool send(Daemon& from, const Letter& letter);
+    void transmit(const Packet& packet);
+    void maybe_kill();
+    void bury(Daemon& daemon);
+
+    Dice& dice_;
+    Moment now_{TimePoint{1'800'000'000s}, Instant{1s}};
+    Truth truth_;
+    Strikes strikes_;
+    Database broker_store_;
+    Database site_store_;
+    Journal journal_{site_store_};
+    std::deque<Daemon> daemons_;
+    std::multimap<Instant, Packet> in_flight_;
+    std::map<std::uint64_t, Body> replies_;
+};
+
+}  // namespace tercet::simulation

@@ -1,0 +1,75 @@
+// A node's shepherds and claims, as a model. Like the real ones they outlive the agent. It notes
+// what really ran, for the simulation to hold the daemons' records against.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "node_rm/machine.h"
+#include "tests/simulation/dice.h"
+
+namespace tercet::simulation {
+
+struct Truth {
+    std::map<JobId, int> starts;
+    std::map<JobId, Outcome> outcomes;
+    std::set<JobId> lost_in_reboot;
+    std::vector<std::string> violations;
+    int resizes = 0;
+};
+
+/// Each job's exit status follows from its id, and its script from its name.
+std::int32_t exit_code_of(JobId job);
+std::string script_of(const std::string& name);
+
+class ModelMachine : public Machine {
+public:
+    struct Wiring {
+        const Moment& now;
+        Dice& dice;
+        Truth& truth;
+        std::function<void()> maybe_kill_agent;
+    };
+
+    ModelMachine(NodeShape shape, Wiring wiring);
+
+    std::vector<Inheritance> recover() override;
+    void start(const Launch& launch, const Grant& grant, const LaunchFiles& files) override;
+    Observation regrant(const Grant& grant) override;
+    void cancel(AttemptId attempt) override;
+    void forget(AttemptId attempt) override;
+    std::vector<Observation> poll(Instant now) override;
+    Instant next_poll() const override;
+    std::vector<Observation> inspect() override;
+
+    /// Ends all jobs, and loses their claims.
+    void reboot();
+    /// A planted bug: the jobs go on, but no agent will find them.
+    void lose_claims() { claims_.clear(); }
+    std::string boot() const { return std::to_string(boots_); }
+    bool is_empty() const { return claims_.empty(); }
+
+private:
+    struct Claim {
+        Grant grant;
+        CoreCount minimum;
+        Observation seen;
+        Instant ends_at;
+        bool is_cancelled = false;
+        bool will_prove_fixed = false;
+        bool has_news = true;
+    };
+
+    void let_time_pass();
+    void check_ownership();
+
+    NodeShape shape_;
+    Wiring wiring_;
+    std::map<AttemptId, Claim> claims_;
+    int boots_ = 0;
+};
+
+}  // namespace tercet::simulation
