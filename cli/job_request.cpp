@@ -13,7 +13,7 @@
 namespace tercet {
 namespace {
 
-const std::string& not_empty(const std::string& text) {
+std::string not_empty(const std::string& text) {
     if (text.empty()) throw InputError{"The value is empty."};
     return text;
 }

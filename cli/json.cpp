@@ -128,7 +128,7 @@ std::string job(const JobView& view, const Tally& tally) {
 std::string nodes(const NodesReply& reply) {
     Json out = Json::array();
     for (const NodeStatus& node : reply.nodes) {
-        const auto if_up = [&](auto figure) { return node.up ? Json(figure) : Json{}; };
+        const auto if_up = [&](const auto& figure) { return node.up ? Json(figure) : Json{}; };
         Json jobs = Json::array();
         for (const JobId id : node.jobs) jobs.push_back(id.value());
         out.push_back({{"name", node.shape.name},

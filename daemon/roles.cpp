@@ -29,7 +29,7 @@ void run_broker(const Home& home, const Config& config, const os::Signals& stop)
     Database store{home.store(Role::broker), broker_migrations()};
     // Looked up now, since a slow directory service must not hold up the event loop. The shell
     // lets nobody else in.
-    const std::string owner = user_name(::geteuid());
+    std::string owner = user_name(::geteuid());
     const auto make = [&](Post& post, Moment /*now*/) {
         const BrokerService::Settings settings{.sites = {config.site.name},
                                                .seed = os::random_number(),

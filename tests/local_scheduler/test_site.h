@@ -27,7 +27,7 @@ public:
     /// Orders for the node are lost from now on, unnoticed.
     void cut_off(const std::string& node) { nodes_.at(node).is_cut_off = true; }
     /// A new agent joins, and knows of no job.
-    void restart(const std::string& node, const std::string& boot);
+    void restart(const std::string& name, const std::string& boot);
 
     /// Of all that were ever launched, in order: "name", or "name_index" for a task of an array.
     const std::vector<std::string>& started() const { return started_; }
