@@ -1,0 +1,316 @@
+"""No job, order or exit status is lost with a daemon, and none happens twice."""
+
+import os
+import random
+import signal
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from harness import LINGER, PATIENCE, ROLES, Tercet, await_death, eventually, finish, until
+from processes import is_alive
+from solver import Solver
+
+each_victim = pytest.mark.parametrize(
+    "victims", [*((role,) for role in ROLES), ROLES], ids="+".join
+)
+
+
+class Burst:
+    """Submits short jobs, each of which signs a ledger and exits with a status of its own."""
+
+    def __init__(self, tercet: Tercet) -> None:
+        self.tercet = tercet
+        self.acknowledged: list[tuple[int, int]] = []  # Ids and exit statuses.
+
+    @contextmanager
+    def running(self, submitters: int = 3) -> Iterator[None]:
+        stop = threading.Event()
+
+        def keep_submitting(seed: int) -> None:
+            statuses = random.Random(seed)
+            while not stop.is_set():
+                self.submit(statuses.randrange(100))
+
+        with ThreadPoolExecutor(submitters) as pool:
+            futures = [pool.submit(keep_submitting, seed) for seed in range(submitters)]
+            try:
+                yield
+            finally:
+                stop.set()
+                for future in futures:
+                    future.result()
+
+    def submit(self, status: int) -> None:
+        command = f"echo $TERCET_JOB_ID >>ledger; exit {status}"
+        client = self.tercet.start("submit", "-o", "/dev/null", "--", "sh", "-c", command)
+        output, errors = client.communicate(timeout=PATIENCE)
+        if client.returncode == 0:
+            self.acknowledged.append((int(output), status))
+        else:
+            assert "broker is not running" in errors
+
+    def await_more(self, count: int) -> None:
+        goal = len(self.acknowledged) + count
+        eventually(lambda: len(self.acknowledged) >= goal)
+
+    def ran_exactly_once(self) -> None:
+        self.tercet("wait", "--all", status=1)
+        jobs = self.tercet.json("jobs", "--all")
+        assert [(job["id"], job["exit_code"]) for job in jobs] == sorted(self.acknowledged)
+        runs = Counter(map(int, self.tercet.read("ledger").split()))
+        assert runs == {job["id"]: 1 for job in jobs}
+        for job in jobs:
+            assert job["state"] == ("failed" if job["exit_code"] else "completed")
+
+
+@each_victim
+def test_burst_of_submissions_runs_exactly_once(tercet: Tercet, victims: tuple[str, ...]) -> None:
+    tercet.up("--cpus 4")
+    burst = Burst(tercet)
+    with burst.running():
+        for _ in range(3):
+            burst.await_more(15)
+            tercet.kill(*victims)
+            tercet.up()
+        burst.await_more(15)
+    burst.ran_exactly_once()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_random_kills_lose_nothing(tercet: Tercet, seed: int) -> None:
+    chance = random.Random(seed)
+    tercet.up("--nodes 2 --cpus 3")
+    burst = Burst(tercet)
+    with burst.running():
+        for _ in range(60):
+            burst.await_more(chance.randrange(20))
+            victims = chance.sample(ROLES, chance.randint(1, len(ROLES)))
+            tercet.kill(*victims)
+            if "broker" not in victims:
+                burst.await_more(chance.randrange(10))
+            tercet.up()
+    burst.ran_exactly_once()
+
+
+@each_victim
+def test_jobs_end_with_their_true_status_during_and_after_an_outage(
+    tercet: Tercet, victims: tuple[str, ...]
+) -> None:
+    tercet.up("--cpus 3")
+    sign = "echo $TERCET_JOB_ID >>ledger"
+    exits = tercet.submit(f"{sign}; echo $$ >exits; {until('outage')}; exit 7")
+    crashes = tercet.submit(f"{sign}; echo $$ >crashes; {until('outage')}; kill -USR1 $$")
+    outlasts = tercet.submit(f"{sign}; echo $$ >outlasts; {until('revival')}; exit 9")
+    waits = tercet.submit(sign)
+    *enders, survivor = map(tercet.await_pid, ["exits", "crashes", "outlasts"])
+
+    tercet.kill(*victims)
+    tercet.write("outage")
+    await_death(*enders)
+    tercet.up()
+
+    exits.reaches(state="failed", exit_code=7)
+    crashes.reaches(state="failed", exit_code=128 + signal.SIGUSR1, signal=signal.SIGUSR1)
+    waits.completes()
+    assert outlasts["state"] == "running" and is_alive(survivor)
+    tercet.write("revival")
+    outlasts.reaches(state="failed", exit_code=9, attempt=1)
+    assert sorted(tercet.read("ledger").split()) == ["1", "2", "3", "4"]
+
+
+def test_up_revives_only_the_dead(tercet: Tercet) -> None:
+    tercet.up()
+    before = tercet.daemons()
+    tercet.kill("site")
+    assert tercet.json("status")["down"] == [{"role": "site", "name": "local", "pid": None}]
+
+    tercet.up()
+    after = tercet.daemons()
+    assert [role for role in ROLES if after[role] != before[role]] == ["site"]
+
+
+def test_ids_are_never_reused(tercet: Tercet) -> None:
+    tercet.up()
+    array = tercet.submit("true", "-H -a 1-10")
+    tercet.kill(*ROLES)
+    tercet.up()
+    assert tercet.submit("true", "-H").id == array.id + 10
+
+    tercet("cancel", array, array.id + 10)
+    tercet("down")
+    tercet.up()
+    assert tercet.submit("true").id == array.id + 11
+
+
+def test_site_works_through_its_queue_without_the_broker(tercet: Tercet) -> None:
+    tercet.up("--cpus 1")
+    tercet.submit(until("outage"))
+    second = tercet.submit("touch ran")
+    second.reaches(reason="waiting for 1 core")
+
+    tercet.kill("broker")
+    tercet.write("outage")
+    eventually((tercet.folder / "ran").exists)
+    tercet.up()
+    second.completes()
+
+
+def test_time_limit_holds_while_all_daemons_are_down(tercet: Tercet) -> None:
+    tercet.up()
+    job = tercet.submit(f"exec {LINGER}", "-t 2s")
+    [process] = eventually(lambda: job["processes"])
+
+    tercet.kill(*ROLES)
+    await_death(process["pid"])
+    tercet.up()
+    ended = job.reaches(state="timeout")
+    assert ended["end_time"] >= ended["deadline"] - 0.01
+
+
+def test_new_agent_adopts_and_resizes_a_malleable_job(tercet: Tercet) -> None:
+    tercet.up("--cpus 2")
+    solver = Solver.submit(tercet, "-c 2 --malleable")
+    solver.await_team(2)
+    tercet.kill("node")
+    tercet.up()
+
+    newcomer = tercet.occupy()
+    solver.await_team(1)
+    assert solver.cpus().isdisjoint(newcomer.cpus())
+    tercet.kill(*ROLES)
+    tercet.up()
+
+    tercet("cancel", newcomer)
+    solver.await_team(2)
+    solver.verifies()
+    assert [team.threads for team in solver.changes_of_size()] == [2, 1, 2]
+
+
+def test_orders_given_while_the_site_is_down_take_effect(tercet: Tercet) -> None:
+    tercet.up("--cpus 1")
+    running = tercet.occupy()
+    to_hold = tercet.submit("echo held >>ledger")
+    tercet.kill("site")
+
+    to_cancel = tercet.submit("echo cancelled >>ledger")
+    last = tercet.submit("echo last >>ledger")
+    verdicts = tercet.json("hold", to_hold) + tercet.json("cancel", to_cancel, running)
+    assert [verdict["result"] for verdict in verdicts] == ["deferred"] * 3
+    tercet.kill("broker")
+    tercet.up()
+
+    last.completes()
+    states = [job["state"] for job in (running, to_hold, to_cancel)]
+    assert states == ["cancelled", "held", "cancelled"]
+    assert tercet.read("ledger") == "last\n"
+
+
+@pytest.mark.parametrize("order, state", [("cancel", "cancelled"), ("hold", "held")])
+def test_job_stopped_while_the_site_is_down_never_starts(
+    tercet: Tercet, order: str, state: str
+) -> None:
+    tercet.up("--cpus 1")
+    tercet.kill("site")
+    job = tercet.submit("echo ran >ledger")
+    tercet(order, job)
+    tercet.up()
+
+    tercet.submit("true").completes()
+    assert (job["state"], tercet.read("ledger")) == (state, "")
+
+
+def test_job_held_while_the_site_is_down_is_not_started_from_its_queue(tercet: Tercet) -> None:
+    tercet.up("--cpus 1")
+    tercet.submit(f"echo $$ >pid; {until('outage')}")
+    job = tercet.submit("echo ran >ledger")
+    job.reaches(reason="waiting for 1 core")
+    blocker = tercet.await_pid("pid")
+
+    tercet.kill("site")
+    tercet("hold", job)
+    tercet.write("outage")
+    await_death(blocker)
+    tercet.up()
+
+    tercet.submit("true").completes()
+    assert (job["state"], tercet.read("ledger")) == ("held", "")
+
+
+def test_cancel_while_the_agent_is_down_takes_effect(tercet: Tercet) -> None:
+    tercet.up()
+    job = tercet.occupy()
+    tercet.kill("node")
+    tercet("cancel", job)
+    tercet.up()
+    job.reaches(state="cancelled")
+
+
+def test_follower_outlasts_the_broker(tercet: Tercet) -> None:
+    tercet.up()
+    job = tercet.submit(f"echo started; {until('revival')}")
+    follower = tercet.start("logs", "-f", job)
+    assert follower.stdout and follower.stdout.readline() == "started\n"
+
+    tercet.kill("broker")
+    tercet.up()
+    tercet.write("revival")
+    finish(follower)
+
+
+@pytest.mark.parametrize("with_agent", [False, True], ids=["alone", "with its agent"])
+def test_killed_shepherd_fails_its_job_and_frees_the_core(tercet: Tercet, with_agent: bool) -> None:
+    tercet.up("--cpus 1")
+    job = tercet.submit(f"echo ran >>ledger; setsid {LINGER} & echo $! >pid; wait")
+    child = tercet.await_pid("pid")
+    shepherd = job.shepherd()
+
+    if with_agent:
+        tercet.kill("node")
+    os.kill(shepherd, signal.SIGKILL)
+    tercet.up()
+
+    job.reaches(state="failed", reason="its shepherd was killed")
+    await_death(child)
+    tercet.submit("true").completes()
+    assert tercet.read("ledger") == "ran\n"
+
+
+def test_down_leaves_jobs_running_and_queued(tercet: Tercet) -> None:
+    tercet.up("--cpus 1")
+    running = tercet.submit(f"echo $$ >pid; {until('revival')}")
+    pending = tercet.submit("true")
+    pid = tercet.await_pid("pid")
+    daemons = tercet.daemons().values()
+
+    assert "Still running: 1 job" in tercet("down")
+    assert is_alive(pid) and not any(map(is_alive, daemons))
+
+    tercet.up()
+    assert (running["state"], pending["state"]) == ("running", "pending")
+    tercet.write("revival")
+    tercet("wait", running, pending)
+
+
+@pytest.mark.parametrize("victims", [(), ("site",), ROLES], ids=["none", "site", "all"])
+def test_down_kill_jobs_ends_the_running_and_keeps_the_pending(
+    tercet: Tercet, victims: tuple[str, ...]
+) -> None:
+    tercet.up("--cpus 1")
+    running = tercet.submit(f"echo $$ >pid; exec {LINGER}")
+    pending = tercet.submit("echo ran >>ledger")
+    pid = tercet.await_pid("pid")
+    tercet.kill(*victims)
+
+    tercet("down", "--kill-jobs")
+    assert not is_alive(pid)
+    assert tercet.read("ledger") == ""
+
+    tercet.up()
+    running.reaches(state="cancelled")
+    pending.completes()
