@@ -18,6 +18,7 @@ from solver import Solver
 each_victim = pytest.mark.parametrize(
     "victims", [*((role,) for role in ROLES), ROLES], ids="+".join
 )
+each_order = pytest.mark.parametrize("order, state", [("cancel", "cancelled"), ("hold", "held")])
 
 
 class Burst:
@@ -211,7 +212,7 @@ def test_orders_given_while_the_site_is_down_take_effect(tercet: Tercet) -> None
     assert tercet.read("ledger") == "last\n"
 
 
-@pytest.mark.parametrize("order, state", [("cancel", "cancelled"), ("hold", "held")])
+@each_order
 def test_job_stopped_while_the_site_is_down_never_starts(
     tercet: Tercet, order: str, state: str
 ) -> None:
@@ -225,21 +226,27 @@ def test_job_stopped_while_the_site_is_down_never_starts(
     assert (job["state"], tercet.read("ledger")) == (state, "")
 
 
-def test_job_held_while_the_site_is_down_is_not_started_from_its_queue(tercet: Tercet) -> None:
+@each_order
+def test_order_reaches_a_revived_site_before_its_queue_moves(
+    tercet: Tercet, order: str, state: str
+) -> None:
     tercet.up("--cpus 1")
-    tercet.submit(f"echo $$ >pid; {until('outage')}")
-    job = tercet.submit("echo ran >ledger")
-    job.reaches(reason="waiting for 1 core")
-    blocker = tercet.await_pid("pid")
+    # The broker and the agent race to reach the new site, so one round proves little.
+    for attempt in range(5):
+        tercet.submit(f"echo $$ >pid-{attempt}; {until(f'outage-{attempt}')}")
+        job = tercet.submit("echo ran >ledger")
+        job.reaches(reason="waiting for 1 core")
+        blocker = tercet.await_pid(f"pid-{attempt}")
 
-    tercet.kill("site")
-    tercet("hold", job)
-    tercet.write("outage")
-    await_death(blocker)
-    tercet.up()
+        tercet.kill("site", "node")
+        tercet(order, job)
+        tercet.kill("broker")
+        tercet.write(f"outage-{attempt}")
+        await_death(blocker)
+        tercet.up()
 
-    tercet.submit("true").completes()
-    assert (job["state"], tercet.read("ledger")) == ("held", "")
+        tercet.submit("true").completes()
+        assert (job["state"], tercet.read("ledger")) == (state, "")
 
 
 def test_cancel_while_the_agent_is_down_takes_effect(tercet: Tercet) -> None:
