@@ -1,7 +1,7 @@
 """The fixture of the end-to-end tests.
 
-TERCET_BUILD names the build to test (default: build/), and TERCET_PATIENCE the seconds after which a
-test gives up waiting (default: 60).
+TERCET_BUILD names the build to test (default: build/), and TERCET_PATIENCE the seconds after which
+a test gives up waiting (default: 60).
 """
 
 import os
