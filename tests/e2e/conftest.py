@@ -18,9 +18,10 @@ from harness import BUILD, Tercet, eventually  # noqa: E402
 from processes import adopt_orphans, command_of, descendants_of, kill_descendants  # noqa: E402
 
 
-def pytest_sessionstart() -> None:
+@pytest.fixture(scope="session", autouse=True)
+def prepare_session() -> None:
     if not (BUILD / "bin/tercet").exists():
-        raise pytest.UsageError(f"{BUILD} holds no build. Run scripts/build, or set TERCET_BUILD.")
+        pytest.exit(f"{BUILD} holds no build. Run scripts/build, or set TERCET_BUILD.", 2)
     adopt_orphans()
 
 
