@@ -146,7 +146,8 @@ void Broker::dispatch(Site& site, BrokerOutbox& out) const {
     const std::uint64_t sync = can_sync ? last_ticket_.value() : site.sync_sent;
     if (through == site.sent && sync == site.sync_sent && !site.owes_ack) return;
 
-    out.dispatches.push_back({record.name, site.sent, through, record.mirrored, sync});
+    out.dispatches.push_back(
+        {record.name, site.sent, through, record.mirrored, sync, record.issued});
     site.sent = through;
     site.sync_sent = sync;
     site.owes_ack = false;

@@ -35,6 +35,7 @@ struct BrokerOutbox {
         std::uint64_t through = 0;
         std::uint64_t mirrored = 0;
         std::uint64_t sync = 0;
+        std::uint64_t issued = 0;
     };
     struct Answer {
         Ticket ticket;

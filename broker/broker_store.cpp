@@ -53,7 +53,8 @@ std::optional<Submission> BrokerStore::submission_with_key(const std::string& ke
 }
 
 std::vector<SiteOrders> BrokerStore::orders(const BrokerOutbox::Dispatch& dispatch) const {
-    std::vector<SiteOrders> parts{{.mirrored = dispatch.mirrored}};
+    const SiteOrders blank{.mirrored = dispatch.mirrored, .issued = dispatch.issued};
+    std::vector<SiteOrders> parts{blank};
     std::vector<Digest> sent{Digest{}};
     std::size_t bytes = 0;
 
@@ -63,7 +64,7 @@ std::vector<SiteOrders> BrokerStore::orders(const BrokerOutbox::Dispatch& dispat
         dispatch.site, dispatch.after, dispatch.through);
     while (rows.next()) {
         if (bytes >= full_frame_bytes) {
-            parts.push_back({.mirrored = dispatch.mirrored});
+            parts.push_back(blank);
             bytes = 0;
         }
         Directive& directive = parts.back().directives.emplace_back(Directive{rows.number(0)});

@@ -135,6 +135,7 @@ TERCET_MAPPING(SiteOrders) {
     TERCET_FIELD(directives, Directives);
     TERCET_FIELD(contents, Contents);
     TERCET_FIELD(sync, Sync);
+    TERCET_FIELD(issued, Issued);
 }
 
 TERCET_MAPPING(Ruling) {

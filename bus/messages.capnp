@@ -147,6 +147,7 @@ struct SiteOrders {
   directives @1 :List(Directive);
   contents @2 :List(Content);
   sync @3 :UInt64;
+  issued @4 :UInt64;
 }
 
 struct Ruling {

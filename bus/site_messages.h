@@ -25,6 +25,7 @@ struct SiteOrders {
     std::vector<Content> contents;
     /// The site sends this back once it has reported all that has happened so far.
     std::uint64_t sync = 0;
+    std::uint64_t issued = 0;  ///< The number of the latest directive, sent or not.
 };
 
 struct Ruling {

@@ -14,13 +14,14 @@ constexpr int max_steps_per_pass = 256;
 }  // namespace
 
 Instant Scheduler::pass(Moment now, SiteOutbox& out) {
-    const bool is_open = now.steady >= closed_until_;
+    const Instant opens_at = std::max(paused_until_, closed_until_);
+    const bool is_open = now.steady >= opens_at;
     int steps = 0;
     while (is_open && steps < max_steps_per_pass && jobs_.head() &&
            advance(*jobs_.head(), now, out))
         ++steps;
     std::ranges::move(jobs_.take_changes(), std::back_inserter(out.jobs));
-    if (!is_open) return closed_until_;
+    if (!is_open) return opens_at;
     return steps == max_steps_per_pass ? now.steady : never;
 }
 

@@ -40,6 +40,8 @@ public:
 
     void on_submission(Submission submission, Moment now, SiteOutbox& out);
     Verdict on_control(const Control& control, Moment now, SiteOutbox& out);
+    /// Dispatches nothing before `until`. A later call may bring that forward.
+    void pause(Instant until) { paused_until_ = until; }
     /// Cancels every job that has been dispatched, and dispatches no more before `until`.
     void on_clear(Instant until, Moment now, SiteOutbox& out);
     void on_node_report(const std::string& name, const NodeReport& report, Moment now,
@@ -88,6 +90,7 @@ private:
     JobTable jobs_;
     std::map<std::string, SiteNode> nodes_;
     SiteOffer offer_;
+    Instant paused_until_;
     Instant closed_until_;
 };
 

@@ -4,6 +4,13 @@
 #include "common/text.h"
 
 namespace tercet {
+namespace {
+
+/// While we were away, users may have cancelled or held the very jobs that are next. So the queue
+/// waits until we have caught up with the broker, or this long if that does not come.
+constexpr Duration catch_up_patience = 3s;
+
+}  // namespace
 
 SiteService::SiteService(Settings settings, Database& database, Post& post, Moment now)
     : settings_(std::move(settings)),
@@ -11,7 +18,9 @@ SiteService::SiteService(Settings settings, Database& database, Post& post, Mome
       store_(database),
       scheduler_(settings_.config, store_.state(settings_.nodes), now, out_),
       broker_(settings_.config.name, settings_.seed, post),
-      nodes_(settings_.nodes, settings_.seed, post) {}
+      nodes_(settings_.nodes, settings_.seed, post) {
+    scheduler_.pause(now.steady + catch_up_patience);
+}
 
 void SiteService::on_call(const Caller& /*caller*/, const ReturnAddress& sender, Body&& call,
                           Moment now) {
@@ -44,6 +53,7 @@ void SiteService::on_broker_events(LinkEvents events, Moment now) {
         if (kind != LinkEvent::Kind::message) {
             log::info(kind == LinkEvent::Kind::up ? "Joined the broker." : "Lost the broker.");
             feed_ = {};
+            backlog_.reset();
         } else if (auto* orders = std::get_if<SiteOrders>(&body)) {
             on_orders(*orders, now);
         }
@@ -61,6 +71,8 @@ void SiteService::on_orders(SiteOrders& orders, Moment now) {
         if (control) feed_.add({number, scheduler_.on_control(*control, now, out_)});
     }
     store_.set_applied(applied);
+    if (!backlog_) backlog_ = orders.issued;
+    scheduler_.pause(applied < *backlog_ ? now.steady + catch_up_patience : now.steady);
 }
 
 void SiteService::on_node_events(const LinkEvents& events, Moment now) {

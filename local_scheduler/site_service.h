@@ -46,6 +46,8 @@ private:
     Scheduler scheduler_;
     Uplink broker_;
     BrokerFeed feed_;
+    /// The latest directive that the broker had issued when this link began.
+    std::optional<std::uint64_t> backlog_;
     Downlinks nodes_;
     std::map<std::string, RecentContents<std::monostate>> contents_on_node_;
 };
