@@ -15,6 +15,9 @@ struct Errand {
     std::vector<std::string> environment;
     std::string script_path;  ///< Where to put the script, if there is one.
     Duration kill_grace{};
+    /// Whether other tasks of its array write to the same file, which must then not be emptied.
+    bool shares_output = false;
+    bool shares_error = false;
 };
 
 }  // namespace tercet

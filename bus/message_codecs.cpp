@@ -219,6 +219,8 @@ TERCET_MAPPING(Errand) {
     TERCET_FIELD(environment, Environment);
     TERCET_FIELD(script_path, ScriptPath);
     TERCET_FIELD(kill_grace, KillGrace);
+    TERCET_FIELD(shares_output, SharesOutput);
+    TERCET_FIELD(shares_error, SharesError);
 }
 
 TERCET_MAPPING(Session) {

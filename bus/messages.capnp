@@ -235,6 +235,8 @@ struct Errand {
   environment @2 :List(Data);
   scriptPath @3 :Data;
   killGrace @4 :Int64;
+  sharesOutput @5 :Bool;
+  sharesError @6 :Bool;
 }
 
 # The envelope

@@ -94,10 +94,18 @@ os::Fd Host::write_errand(const Launch& launch, const Grant& grant, const Launch
                   .environment = environment.entries(),
                   .script_path = Claim::script_path(Claim::path(premises_.spool, grant.attempt)),
                   .kill_grace = launch.kill_grace};
-    for (std::string* file : {&errand.program.output, &errand.program.error}) {
-        if (file->empty()) continue;
-        *file = output_path(*file, launch.submission, grant.attempt.job, premises_.shape.name);
-    }
+    const Submission& submission = launch.submission;
+    const auto expand = [&](std::string& file, bool& is_shared) {
+        if (file.empty()) return;
+        const auto path_of = [&](JobId job) {
+            return output_path(file, submission, job, premises_.shape.name);
+        };
+        is_shared =
+            submission.span().count > 1 && path_of(submission.id) == path_of(submission.id + 1);
+        file = path_of(grant.attempt.job);
+    };
+    expand(errand.program.output, errand.shares_output);
+    expand(errand.program.error, errand.shares_error);
     return os::memory_file("errand", encode(errand));
 }
 

@@ -15,10 +15,10 @@
 namespace tercet {
 namespace {
 
-os::Fd open_output(const std::string& path) {
-    // Appending, since the tasks of an array may share a file. Not blocking, or a named pipe with
-    // no reader would hang us.
-    constexpr int flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_NONBLOCK;
+os::Fd open_output(const std::string& path, bool is_shared) {
+    // Not blocking, or a named pipe with no reader would hang us.
+    const int flags =
+        O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_NONBLOCK | (is_shared ? 0 : O_TRUNC);
     os::Fd file{::open(path.c_str(), flags | O_CLOEXEC, 0666)};
     if (!file && errno == ENOENT) os::make_folders(path.substr(0, path.rfind('/')));
     if (!file) file = os::open_file(path, flags, 0666);
@@ -62,11 +62,12 @@ pid_t launch(const Errand& errand, const os::Fd& script, std::vector<os::Fd> ter
     os::Fd& error = terminal[STDERR_FILENO];
     if (!input) input = os::open_file("/dev/null", O_RDONLY);
     if (!program.output.empty()) {
-        output = open_output(program.output);
+        output = open_output(program.output, errand.shares_output);
         error = {};
     }
-    if (!program.error.empty() && program.error != program.output)
-        error = open_output(program.error);
+    if (!program.error.empty() && program.error != program.output) {
+        error = open_output(program.error, errand.shares_error);
+    }
     const std::array streams{input.get(), output.get(), error ? error.get() : output.get()};
 
     try {
