@@ -1,7 +1,6 @@
 #include "node_rm/host/census.h"
 
 #include <algorithm>
-#include <set>
 
 #include "common/parse.h"
 #include "common/text.h"
@@ -80,20 +79,11 @@ void kill_strays(AttemptId attempt, const std::string& home) {
                environment.get(variable::job_id) == std::to_string(attempt.job.value()) &&
                environment.get(variable::attempt) == std::to_string(attempt.number);
     };
-    constexpr int max_rounds = 20;
-    std::set<pid_t> killed;
-    for (int round = 0; round < max_rounds; ++round) {
-        const std::size_t killed_before = killed.size();
-        const ProcessTree tree = ProcessTree::read();
-        for (const pid_t pid : tree.all()) {
-            if (killed.contains(pid) || !is_ours(pid)) continue;
-            std::vector<pid_t> family = tree.descendants_of(pid);
-            family.push_back(pid);
-            for (const pid_t stray : family) ::kill(stray, SIGKILL);
-            killed.insert(family.begin(), family.end());
-        }
-        if (killed.size() == killed_before) return;
-    }
+    kill_families([&](const ProcessTree& tree) {
+        std::vector<pid_t> strays;
+        std::ranges::copy_if(tree.all(), std::back_inserter(strays), is_ours);
+        return strays;
+    });
 }
 
 }  // namespace tercet

@@ -30,8 +30,8 @@ enum class Binding {
 bool bind_members(const std::vector<Member>& members, const Grant& grant, const Topology& topology,
                   Binding binding);
 
-/// Kills what is left of an attempt whose shepherd is gone. With no subreaper above them, its
-/// processes can be known only by their environment, and by their descent from those.
+/// Kills what is left of an attempt whose shepherd is gone. If the agent that started it is gone
+/// too, its processes can be known only by their environment, and by their descent from those.
 void kill_strays(AttemptId attempt, const std::string& home);
 
 }  // namespace tercet

@@ -165,7 +165,9 @@ std::vector<Observation> Host::inspect() {
 Observation Host::noted(Observation seen) {
     if (seen.outcome) {
         auto entry = residents_.extract(seen.attempt);
-        shepherds_.give_back(entry.mapped().release_shepherd(), Moment::now().steady);
+        Shepherd shepherd = entry.mapped().release_shepherd();
+        shepherd.socket ? shepherds_.give_back(std::move(shepherd), Moment::now().steady)
+                        : shepherds_.kill_orphans();
     }
     return seen;
 }

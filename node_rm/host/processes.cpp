@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
+#include <set>
 
 #include <sched.h>
 
@@ -53,14 +55,20 @@ ProcessTree ProcessTree::read() {
 std::vector<pid_t> ProcessTree::descendants_of(pid_t ancestor) const {
     std::vector<pid_t> family{ancestor};
     for (std::size_t i = 0; i < family.size(); ++i) {
-        const auto [first, last] = children_.equal_range(family[i]);
-        for (auto child = first; child != last; ++child) {
+        for (const pid_t child : children_of(family[i])) {
             // A pid that was reused while we read could close a loop.
-            if (child->second != ancestor) family.push_back(child->second);
+            if (child != ancestor) family.push_back(child);
         }
     }
     family.erase(family.begin());
     return family;
+}
+
+std::vector<pid_t> ProcessTree::children_of(pid_t parent) const {
+    std::vector<pid_t> pids;
+    const auto [first, last] = children_.equal_range(parent);
+    for (auto child = first; child != last; ++child) pids.push_back(child->second);
+    return pids;
 }
 
 std::vector<pid_t> ProcessTree::all() const {
@@ -68,6 +76,23 @@ std::vector<pid_t> ProcessTree::all() const {
     pids.reserve(children_.size());
     for (const auto& [parent, pid] : children_) pids.push_back(pid);
     return pids;
+}
+
+void kill_families(const std::function<std::vector<pid_t>(const ProcessTree&)>& find) {
+    constexpr int max_rounds = 20;
+    std::set<pid_t> killed;
+    for (int round = 0; round < max_rounds; ++round) {
+        const std::size_t killed_before = killed.size();
+        const ProcessTree tree = ProcessTree::read();
+        for (const pid_t head : find(tree)) {
+            std::vector<pid_t> family = tree.descendants_of(head);
+            family.push_back(head);
+            for (const pid_t pid : family) {
+                if (killed.insert(pid).second) ::kill(pid, SIGKILL);
+            }
+        }
+        if (killed.size() == killed_before) return;
+    }
 }
 
 bool is_running(pid_t pid) {

@@ -2,6 +2,7 @@
 // look gives an empty answer and no error.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,11 +22,15 @@ public:
     /// Parents before children. Neither `setsid` nor a double fork takes a process out of the
     /// descendants of a subreaper.
     std::vector<pid_t> descendants_of(pid_t ancestor) const;
+    std::vector<pid_t> children_of(pid_t parent) const;
     std::vector<pid_t> all() const;
 
 private:
     std::multimap<pid_t, pid_t> children_;
 };
+
+/// Kills the processes that `find` picks and their descendants, until it finds no new ones.
+void kill_families(const std::function<std::vector<pid_t>(const ProcessTree&)>& find);
 
 /// False for a zombie too.
 bool is_running(pid_t pid);

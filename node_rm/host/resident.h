@@ -39,7 +39,7 @@ public:
 
     bool is_malleable() const { return grant_.malleable; }
     Instant next_inspection() const { return next_inspection_; }
-    /// Once it has ended.
+    /// Once it has ended. The shepherd has no socket if it was killed or is not ours to use again.
     Shepherd release_shepherd() { return std::move(shepherd_); }
 
 private:

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -13,6 +14,7 @@
 #include "common/os/local_socket.h"
 #include "common/os/process.h"
 #include "common/text.h"
+#include "node_rm/host/processes.h"
 #include "node_rm/shepherd/protocol.h"
 
 namespace tercet {
@@ -35,7 +37,9 @@ ShepherdPool::ShepherdPool(const std::string& spool)
       hooks_path_(private_file("libtercet_hooks.so")),
       hooks_(os::open_file(hooks_path_, O_RDONLY)),
       doorbell_(open_doorbell(spool)),
-      null_(os::open_file("/dev/null", O_RDWR)) {}
+      null_(os::open_file("/dev/null", O_RDWR)) {
+    if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) os::fail("become", "a subreaper");
+}
 
 ShepherdPool::~ShepherdPool() {
     for (Idle& idle : idle_) idle.shepherd.socket = {};
@@ -47,6 +51,7 @@ Shepherd ShepherdPool::take() {
         Shepherd shepherd = std::move(idle_.back().shepherd);
         idle_.pop_back();
         if (::waitpid(shepherd.pid, nullptr, WNOHANG) == 0) return shepherd;
+        shepherds_.erase(shepherd.pid);
     }
     auto [ours, theirs] = os::socket_pair();
     std::array<int, shepherd::page_fd + 1> fds{};
@@ -55,16 +60,26 @@ Shepherd ShepherdPool::take() {
     fds[shepherd::errands_fd] = theirs.get();
     fds[shepherd::doorbell_fd] = doorbell_.get();
     fds[shepherd::hooks_fd] = hooks_.get();
-    return {os::spawn(program_, std::array{program_}, {}, fds), std::move(ours)};
+    const pid_t pid = os::spawn(program_, std::array{program_}, {}, fds);
+    shepherds_.insert(pid);
+    return {pid, std::move(ours)};
 }
 
 void ShepherdPool::give_back(Shepherd shepherd, Instant now) {
-    if (shepherd.socket) idle_.push_back({std::move(shepherd), now});
+    idle_.push_back({std::move(shepherd), now});
 }
 
 void ShepherdPool::tidy(Instant now) {
     std::erase_if(idle_, [&](const Idle& idle) { return now - idle.since > max_idle_time; });
-    while (::waitpid(-1, nullptr, WNOHANG) > 0) continue;
+    for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG)) > 0;) shepherds_.erase(child);
+}
+
+void ShepherdPool::kill_orphans() const {
+    kill_families([&](const ProcessTree& tree) {
+        std::vector<pid_t> orphans = tree.children_of(::getpid());
+        std::erase_if(orphans, [&](pid_t child) { return shepherds_.contains(child); });
+        return orphans;
+    });
 }
 
 std::vector<AttemptId> ShepherdPool::take_rings() const {

@@ -2,6 +2,7 @@
 // while.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,9 @@ public:
     /// Lets long-idle shepherds go, and reaps those that have exited.
     void tidy(Instant now);
 
+    /// Kills what a dead shepherd has left to us, its subreaper.
+    void kill_orphans() const;
+
     /// Readable when a shepherd has news.
     int doorbell() const { return doorbell_.get(); }
     /// The attempts for which it has rung, each once.
@@ -48,6 +52,7 @@ private:
     os::Fd doorbell_;
     os::Fd null_;
     std::vector<Idle> idle_;
+    std::set<pid_t> shepherds_;  ///< All that we have started and not yet reaped.
 };
 
 /// The path by which other processes reach one of a shepherd's descriptors.
