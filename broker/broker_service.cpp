@@ -16,6 +16,7 @@ BrokerService::BrokerService(Settings settings, Database& database, Post& post)
 
 void BrokerService::on_call(const Caller& caller, const ReturnAddress& sender, Body&& call,
                             Moment now) {
+    if (!discord_.empty()) return post_.reply(sender, Refusal{false, discord_});
     const auto sync = [&](auto& request) { syncing_[broker_.on_sync(now)] = {sender, request}; };
     std::visit(Overloaded{
                    [&](SubmitCall& request) {
@@ -104,8 +105,9 @@ void BrokerService::on_link_events(LinkEvents events) {
             waiters_are_stale_ |= !report->jobs.empty();
             try {
                 broker_.on_report(site, std::move(*report), out_);
+                discord_.clear();
             } catch (const Error& error) {
-                log::error(error.what());
+                log::error(discord_ = error.what());
                 broker_.on_site_down(site);
             }
         }

@@ -59,6 +59,8 @@ private:
     std::map<Ticket, SyncingCall> syncing_;
     std::list<Waiter> waiters_;
     bool waiters_are_stale_ = false;
+    /// Why a site's records and ours cannot both be right. Until they are, no call is taken.
+    std::string discord_;
 };
 
 }  // namespace tercet

@@ -42,8 +42,8 @@ Client::~Client() = default;
 pid_t Client::require_running(const Home& home, Role role) {
     home.require_ours();
     if (const auto pid = os::lock_holder(home.lock({role}))) return *pid;
-    throw Error{fmt::format("Tercet's {} is not running in {}.", name_of(role), home.root()),
-                "Start it: tercet up"};
+    throw NotRunning{fmt::format("Tercet's {} is not running in {}.", name_of(role), home.root()),
+                     "Start it: tercet up"};
 }
 
 bool Client::is_running() const {

@@ -19,6 +19,11 @@ public:
     using Error::Error;
 };
 
+class NotRunning : public Error {
+public:
+    using Error::Error;
+};
+
 class Client {
 public:
     /// Throws at once if the daemon is not running.

@@ -92,10 +92,7 @@ void Shell::guarded(Moment now, const std::function<void()>& work) {
         work();
     } catch (const std::exception& error) {
         log::error(fmt::format("Starting over from what is on record: {}", error.what()));
-        failure_ = fmt::format(
-            "The request was not carried out: {}\n"
-            "Check that the disk under TERCET_HOME has room, and try again.",
-            error.what());
+        failure_ = fmt::format("The request was not carried out. {}", error.what());
         service_.reset();
         if (store_) store_->roll_back();
         commit_by_ = never;

@@ -97,7 +97,9 @@ private:
                 if (!node.up || std::ranges::none_of(statuses, is_it)) return false;
             }
             return ask<SyncReply>(Role::broker, SyncCall{}).silent_sites.empty();
-        } catch (const Error&) {
+        } catch (const NotRunning&) {
+            return false;
+        } catch (const NoAnswer&) {
             return false;
         }
     }

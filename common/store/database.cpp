@@ -11,6 +11,22 @@ namespace {
 
 constexpr int application_id = 0x54524354;  // "TRCT"
 
+/// Runs `work`, and gives any error of SQLite's the store's name and a remedy.
+template <typename Work>
+auto explained(const std::string& path, Work work) {
+    try {
+        return work();
+    } catch (const SQLite::Exception& error) {
+        const int code = error.getErrorCode();
+        const char* remedy = "";
+        if (code == SQLITE_FULL || code == SQLITE_IOERR) remedy = "Check that its disk has room.";
+        if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+            remedy = "It is damaged, and was left as it is. Restore it from a copy.";
+        }
+        throw Error{fmt::format("Cannot use the store {}: {}.", path, error.what()), remedy};
+    }
+}
+
 }  // namespace
 
 Rows::~Rows() {
@@ -18,7 +34,7 @@ Rows::~Rows() {
 }
 
 bool Rows::next() {
-    return statement_.executeStep();
+    return explained(path_, [&] { return statement_.executeStep(); });
 }
 
 std::uint64_t Rows::number(int column) const {
@@ -31,18 +47,13 @@ std::string_view Rows::bytes(int column) const {
     return {data, static_cast<std::size_t>(value.getBytes())};
 }
 
-Database::Database(const std::string& path, Migrations migrations) {
-    try {
+Database::Database(const std::string& path, Migrations migrations) : path_(path) {
+    explained(path_, [&] {
         constexpr int patience_ms = 2000;
         file_ = std::make_unique<SQLite::Database>(
             path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, patience_ms);
         migrate(migrations);
-    } catch (const SQLite::Exception& error) {
-        const bool damaged =
-            error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB;
-        throw Error{fmt::format("Cannot open the store {}: {}.", path, error.what()),
-                    damaged ? "It is damaged, and was left as it is. Restore it from a copy." : ""};
-    }
+    });
 }
 
 Database::~Database() = default;
@@ -51,13 +62,13 @@ void Database::migrate(Migrations migrations) {
     const auto ask = [&](const char* sql) { return file_->execAndGet(sql).getInt(); };
     const bool is_new = ask("SELECT count(*) FROM sqlite_schema") == 0;
     if (!is_new && ask("PRAGMA application_id") != application_id) {
-        throw Error{fmt::format("{} is not a store of Tercet's.", file_->getFilename()),
+        throw Error{fmt::format("{} is not a store of Tercet's.", path_),
                     "Move it away, or choose another TERCET_HOME."};
     }
     const auto version = static_cast<std::size_t>(ask("PRAGMA user_version"));
     if (version > migrations.size()) {
         throw Error{fmt::format("The store {} is of version {}, and this Tercet reads up to {}.",
-                                file_->getFilename(), version, migrations.size()),
+                                path_, version, migrations.size()),
                     "Upgrade Tercet."};
     }
 
@@ -92,7 +103,10 @@ sqlite3* Database::handle() const {
 
 SQLite::Statement& Database::prepare(const char* sql) {
     auto& statement = statements_[sql];
-    if (!statement) statement = std::make_unique<SQLite::Statement>(*file_, sql);
+    if (!statement) {
+        statement =
+            explained(path_, [&] { return std::make_unique<SQLite::Statement>(*file_, sql); });
+    }
     return *statement;
 }
 

@@ -27,7 +27,8 @@ using Migrations = std::span<const char* const>;
 /// The rows of one query. Only one of these may exist for the same SQL at a time.
 class Rows {
 public:
-    explicit Rows(SQLite::Statement& statement) : statement_(statement) {}
+    Rows(SQLite::Statement& statement, const std::string& path)
+        : statement_(statement), path_(path) {}
     Rows(const Rows&) = delete;
     Rows& operator=(const Rows&) = delete;
     ~Rows();
@@ -39,6 +40,7 @@ public:
 
 private:
     SQLite::Statement& statement_;
+    const std::string& path_;
 };
 
 class Database {
@@ -54,7 +56,7 @@ public:
         SQLite::Statement& statement = prepare(sql);
         [[maybe_unused]] int position = 0;
         (bind(statement, ++position, values), ...);
-        return Rows{statement};
+        return Rows{statement, path_};
     }
 
     template <typename... Values>
@@ -84,6 +86,7 @@ private:
         bind(statement, position, id.value());
     }
 
+    std::string path_;
     std::unique_ptr<SQLite::Database> file_;
     std::unordered_map<const char*, std::unique_ptr<SQLite::Statement>> statements_;
 };
