@@ -45,7 +45,7 @@ Words with_launcher(Words command, std::int32_t tasks, const std::string& workdi
     };
     const Geometry& asked = request.spec().geometry;
     const std::int32_t tasks = request.has("ntasks") ? asked.tasks : jobs_own(variable::tasks);
-    const std::int32_t pool = jobs_own(variable::tasks) * jobs_own(variable::cpus_per_task);
+    const std::int32_t pool = jobs_own(variable::max_cpus);
     if (tasks * asked.cores_per_task.min.value() > pool) {
         throw InputError{fmt::format("The step asks for {}, but its job has {}.",
                                      to_string(asked.cores_per_task.min * tasks), pool),

@@ -37,20 +37,28 @@ void prepare_open_mpi(Environment& environment, const Launch& launch,
     }
 }
 
-}  // namespace
-
-CoreCount launch_team(const Launch& launch, const Grant& grant, const NodeShape& node) {
-    const std::int32_t tasks = launch.geometry.tasks;
-    if (!grant.malleable) return grant.cores() / tasks;
-    return std::min(launch.geometry.max_cores(), node.cores) - CoreCount{tasks - 1};
+/// The most cores that the job can come to have on this node.
+CoreCount largest_pool(const Launch& launch, const Grant& grant, const NodeShape& node) {
+    return grant.malleable ? std::min(launch.geometry.max_cores(), node.cores) : grant.cores();
 }
+
+/// The threads that each rank starts with. For a malleable job that is the most that one rank
+/// could ever have, since programs size their arrays by it; the hooks only limit it from there.
+CoreCount launch_team(CoreCount pool, const Grant& grant) {
+    const auto tasks = static_cast<std::int32_t>(grant.tasks);
+    return grant.malleable ? pool - CoreCount{tasks - 1} : pool / tasks;
+}
+
+}  // namespace
 
 Environment job_environment(Environment environment, const Launch& launch, const Grant& grant,
                             const Surroundings& surroundings) {
     describe_job(environment, launch, surroundings);
     prepare_open_mpi(environment, launch, surroundings);
 
-    const std::string team = std::to_string(launch_team(launch, grant, surroundings.node).value());
+    const CoreCount pool = largest_pool(launch, grant, surroundings.node);
+    const std::string team = std::to_string(launch_team(pool, grant).value());
+    environment.set(variable::max_cpus, std::to_string(pool.value()));
     environment.set(variable::cpus_per_task, team);
     environment.inject_default("OMP_NUM_THREADS", team);
 

@@ -16,10 +16,6 @@ struct Surroundings {
     bool is_root = false;
 };
 
-/// The threads that each rank starts with. For a malleable job that is the most that one rank
-/// could ever have, since programs size their arrays by it; the hooks only limit it from there.
-CoreCount launch_team(const Launch& launch, const Grant& grant, const NodeShape& node);
-
 /// The submitted environment, with what Tercet adds. A setting of the user's own wins.
 Environment job_environment(Environment environment, const Launch& launch, const Grant& grant,
                             const Surroundings& surroundings);

@@ -9,7 +9,7 @@ namespace {
 
 Environment inside_a_job(std::vector<std::string> submitted) {
     const Launch launch{{JobId{7}, 1}, array_of(JobId{7}, "3-4"), malleable(1, 4, 2)};
-    const Grant grant{.malleable = true, .pool = {0, 1}};
+    const Grant grant{.tasks = 2, .malleable = true, .pool = {0, 1}};
     return job_environment(
         Environment{std::move(submitted)}, launch, grant,
         {{"n01", 16_cores, 1_mb, true, true}, "/home", "/hooks.so", "/page", true});
