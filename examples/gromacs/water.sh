@@ -59,11 +59,11 @@ gen-temp      = 300
 gen-seed      = 1
 END
 
-quietly gmx solvate -cs spc216.gro -box 3.7 -o conf.gro -p topol.top
-quietly gmx grompp
+quietly gmx solvate -nice 0 -cs spc216.gro -box 3.7 -o conf.gro -p topol.top
+quietly gmx grompp -nice 0
 
 # Tuning PME goes by timings, which would make the energy differ from run to run.
 mpirun gmx_mpi -quiet mdrun -notunepme
 
-quietly gmx energy -o potential.xvg <<<Potential
+quietly gmx energy -nice 0 -o potential.xvg <<<Potential
 echo "potential energy at step $steps: $(awk 'END { print $2 }' potential.xvg)"

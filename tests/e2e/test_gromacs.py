@@ -11,9 +11,6 @@ from processes import command_of, cpus_of
 
 WATER = ROOT / "examples/gromacs/water.sh"
 
-# The preparing tools drop to the lowest priority, and would starve on a busy machine.
-AT_NORMAL_PRIORITY = {"BASH_FUNC_gmx%%": '() { command gmx "$@" -nice 0; }'}
-
 pytestmark = needs_two_cores
 
 
@@ -26,7 +23,6 @@ def energy_in(output: str) -> float:
 def energy_outside_tercet(tmp_path_factory: pytest.TempPathFactory) -> float:
     folder = tmp_path_factory.mktemp("reference")
     environment = Tercet(folder, Path("unused")).environment | {
-        **AT_NORMAL_PRIORITY,
         "OMP_NUM_THREADS": "1",
         "OMPI_MCA_orte_set_default_slots": "1",
         "OMPI_MCA_hwloc_base_binding_policy": "none",
@@ -44,7 +40,6 @@ def test_energy_is_that_of_a_run_outside(
     tercet: Tercet, energy_outside_tercet: float, kind: str, ranks: int, cores: str, threads: int
 ) -> None:
     tercet.up("--cpus 2")
-    tercet.environment |= AT_NORMAL_PRIORITY
     job = tercet.submit_words("-n", ranks, "-c", cores, WATER)
     seen_on: dict[int, set[int]] = {rank: set() for rank in range(ranks)}
 
