@@ -48,8 +48,9 @@ Outcome Foreground::follow(Client& broker, JobId id) {
     const std::array interruptions{signals_.fd()};
     while (true) {
         const auto reply = broker.call_unless(wait, interruptions);
-        if (!reply) throw Error{fmt::format("Interrupted while waiting for job {}.", id.value())};
-        if (std::get<WaitReply>(*reply).done) return outcome_on_record(broker, id);
+        if (take_interruption())
+            throw Error{fmt::format("Interrupted while waiting for job {}.", id.value())};
+        if (reply && std::get<WaitReply>(*reply).done) return outcome_on_record(broker, id);
     }
 }
 
@@ -64,7 +65,9 @@ std::optional<Outcome> Foreground::await_start(Client& broker, JobId id) {
             broker.call<ControlReply>(ControlCall{Verb::cancel, {{id}}});
             return Outcome{.state = JobState::cancelled, .reason = "interrupted before it started"};
         }
-        if (!reply) return std::nullopt;
+        if (pollfd shepherd{listener_.get(), POLLIN, 0}; ::poll(&shepherd, 1, 0) > 0)
+            return std::nullopt;
+        if (!reply) continue;
         if (std::get<WaitReply>(*reply).done) return outcome_on_record(broker, id);
         if (round > 0) continue;
         for_each_job(broker, {.name = JobName{id}}, [](const JobView& view) {
@@ -95,8 +98,12 @@ std::optional<Outcome> Foreground::await_end() {
 
 bool Foreground::take_interruption() {
     const auto signal = signals_.take();
-    if (signal) interruption_ = *signal;
-    return signal.has_value();
+    // Being blocked, SIGHUP reaches us even under nohup.
+    struct sigaction hangup{};
+    ::sigaction(SIGHUP, nullptr, &hangup);
+    if (!signal || (signal == SIGHUP && hangup.sa_handler == SIG_IGN)) return false;
+    interruption_ = *signal;
+    return true;
 }
 
 }  // namespace tercet

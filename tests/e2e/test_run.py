@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from harness import LINGER, ROLES, Job, Tercet, eventually, finish, until
-from processes import is_alive
+from processes import is_alive, proc_file
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +53,17 @@ def test_interrupting_the_client_cancels_the_job(tercet: Tercet, interruption: i
     finish(client, status=128 + interruption)
     assert not is_alive(pid)
     Job(tercet, "1").reaches(state="cancelled")
+
+
+def test_hangup_is_ignored_under_nohup(tercet: Tercet) -> None:
+    tercet.wrapper = ["nohup"]
+    client = tercet.start("run", "--", "sh", "-c", f"echo $$ >pid; {until('go')}")
+    tercet.await_pid("pid")
+
+    client.send_signal(signal.SIGHUP)
+    eventually(lambda: "ShdPnd:\t0000000000000000" in proc_file(client.pid, "status"))
+    tercet.write("go")
+    finish(client)
 
 
 def test_killing_the_client_cancels_the_job(tercet: Tercet) -> None:
