@@ -53,6 +53,7 @@ Config settle_settings(const Home& home, const SettingsRequest& request) {
     const std::string source = request.file.value_or(home.config());
     const std::string original = read_config(source, request.file.has_value());
     parse_config(original, source);
+    if (request.file && trim(original).empty()) warn(source + " is empty, so the defaults apply.");
     const std::string text = change_config(original, request.changes);
     Config config = parse_config(text, source);
     // Finds a topology that hwloc cannot read, before it is saved.
