@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
+#include "bus/frame.h"
 #include "common/store/codec.h"
 
 namespace tercet {
-namespace {
-
-constexpr std::size_t full_frame_bytes = 4 << 20;
-
-}  // namespace
 
 std::vector<SiteRecord> BrokerStore::sites(const std::vector<std::string>& names) const {
     std::vector<SiteRecord> sites;
@@ -74,7 +70,7 @@ std::vector<SiteOrders> BrokerStore::orders(const BrokerOutbox::Dispatch& dispat
         }
         directive.submission = jobs_.submission_of(JobId{rows.number(1)}).value();
         const Program& program = directive.submission->spec.program;
-        for (const std::string& argument : program.arguments) bytes += argument.size();
+        bytes += bytes_in(directive.submission->spec);
         for (const Digest& digest : {program.script, program.environment}) {
             if (std::ranges::find(sent, digest) != sent.end()) continue;
             sent.push_back(digest);

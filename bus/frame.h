@@ -11,7 +11,12 @@
 namespace tercet {
 
 inline constexpr std::uint16_t protocol_version = 1;
-inline constexpr std::size_t max_frame_bytes = 2 * (max_script_bytes + max_environment_bytes);
+/// A frame that has this much is sent, and further jobs go in the next.
+inline constexpr std::size_t full_frame_bytes = 4 << 20;
+/// ZeroMQ hangs up on a larger one for good. This leaves room for the largest job after a full
+/// frame.
+inline constexpr std::size_t max_frame_bytes =
+    2 * (full_frame_bytes + max_script_bytes + max_environment_bytes + max_spec_bytes);
 
 /// No body at all makes a heartbeat.
 using Body = std::variant<std::monostate, Refusal, SubmitCall, SubmitReply, ControlCall,

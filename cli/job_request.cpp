@@ -202,6 +202,12 @@ SubmitCall JobRequest::to_call(std::optional<Script> script, Words arguments,
 
     const Environment environment = exported(export_, Environment::of_this_process());
     call.environment = environment.pack();
+    if (call.environment.size() > max_environment_bytes || bytes_in(spec) > max_spec_bytes) {
+        throw InputError{fmt::format("A job's environment may have {} MiB at most, and its "
+                                     "arguments and options {} MiB.",
+                                     max_environment_bytes >> 20, max_spec_bytes >> 20),
+                         "Put the data in a file."};
+    }
     try {
         os::find_program((script ? program.interpreter : program.arguments).at(0), environment,
                          program.workdir);

@@ -36,7 +36,19 @@ std::optional<std::string> pattern_field(char letter, std::size_t width, const S
 
 }  // namespace
 
+std::size_t bytes_in(const JobSpec& spec) {
+    const Program& program = spec.program;
+    std::size_t bytes = sizeof spec + spec.name.size() + spec.queue.size() + spec.account.size() +
+                        spec.site.size() + program.workdir.size() + program.output.size() +
+                        program.error.size() + program.terminal.size();
+    for (const auto* words : {&program.interpreter, &program.arguments}) {
+        for (const std::string& word : *words) bytes += word.size() + 2 * sizeof(std::uint64_t);
+    }
+    return bytes + (spec.array ? spec.array->ranges.size() * 2 * sizeof(std::uint64_t) : 0);
+}
+
 void validate(const JobSpec& spec) {
+    require(bytes_in(spec) <= max_spec_bytes, "The job's arguments and options exceed 8 MiB.");
     const auto& [tasks, cores, malleable] = spec.geometry;
     require(tasks >= 1 && tasks <= max_width, "The number of tasks is out of range.");
     require(1_cores <= cores.min && cores.min <= cores.max && cores.max.value() <= max_width,

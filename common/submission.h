@@ -22,6 +22,7 @@ struct Content {
 
 inline constexpr std::size_t max_script_bytes = 64 << 20;
 inline constexpr std::size_t max_environment_bytes = 4 << 20;
+inline constexpr std::size_t max_spec_bytes = 8 << 20;
 
 /// What to run and where. All of these are byte strings, in no particular encoding.
 struct Program {
@@ -83,6 +84,9 @@ struct Submission {
         return spec.array->index_at(static_cast<std::uint32_t>(task - id));
     }
 };
+
+/// About how much room it takes in a message.
+std::size_t bytes_in(const JobSpec& spec);
 
 /// Throws an InputError unless a job could be made of `spec`, given a large enough site.
 void validate(const JobSpec& spec);

@@ -98,10 +98,8 @@ Instant SiteService::end_turn(Moment now) {
 
     store_.record(out_);
     for (const Event& event : std::exchange(out_.events, {})) settings_.record_event(event);
-    for (auto& [node, orders] : std::exchange(out_.orders, {})) {
-        for (Launch& launch : orders.launches) attach_contents(node, launch);
-        nodes_.send(node, std::move(orders));
-    }
+    for (auto& [node, orders] : std::exchange(out_.orders, {}))
+        send_orders(node, std::move(orders));
 
     Instant next = std::min({next_pass, broker_.next_tick(), nodes_.next_tick()});
     if (broker_.is_up()) {
@@ -110,6 +108,24 @@ Instant SiteService::end_turn(Moment now) {
         next = std::min(next, feed_.next_poll());
     }
     return next;
+}
+
+/// In as many frames as the launches' sizes call for, and in the same order.
+void SiteService::send_orders(const std::string& node, NodeOrders orders) {
+    NodeOrders part{std::move(orders.forgets), std::move(orders.resizes)};
+    std::size_t bytes = 0;
+    for (Launch& launch : orders.launches) {
+        if (bytes >= full_frame_bytes) {
+            nodes_.send(node, std::exchange(part, {}));
+            bytes = 0;
+        }
+        attach_contents(node, launch);
+        bytes += bytes_in(launch.submission.spec);
+        for (const Content& content : launch.contents) bytes += content.bytes.size();
+        part.launches.push_back(std::move(launch));
+    }
+    part.cancels = std::move(orders.cancels);
+    nodes_.send(node, std::move(part));
 }
 
 void SiteService::attach_contents(const std::string& node, Launch& launch) {

@@ -37,6 +37,7 @@ private:
     void on_broker_events(LinkEvents events, Moment now);
     void on_orders(SiteOrders& orders, Moment now);
     void on_node_events(const LinkEvents& events, Moment now);
+    void send_orders(const std::string& node, NodeOrders orders);
     void attach_contents(const std::string& node, Launch& launch);
 
     Settings settings_;

@@ -130,3 +130,17 @@ def test_mpi_runs_on_a_host_with_only_loopback(tercet: Tercet) -> None:
     links, *_, summary, verdict = job.completes().splitlines()
     assert links.startswith("lo ") and "ranks=2" in summary
     assert verdict == "verification: passed"
+
+
+@pytest.mark.slow
+def test_many_large_scripts_start_on_one_node_at_once(tercet: Tercet) -> None:
+    count = 20
+    tercet.up(f"--cpus {count}")
+    blocker = tercet.occupy(f"-c {count}")
+    jobs = [
+        tercet.submit_words(tercet.write("large.sh", f"echo {number}; exit\n" + "#" * 10_000_000))
+        for number in range(count)
+    ]
+
+    tercet("cancel", blocker)
+    assert [int(job.completes()) for job in jobs] == list(range(count))
