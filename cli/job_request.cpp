@@ -194,6 +194,7 @@ SubmitCall JobRequest::to_call(std::optional<Script> script, Words arguments,
     Program& program = spec.program;
     program.workdir = checked_workdir(program.workdir);
     program.umask = current_umask();
+    program.soft_limits = os::soft_limits();
     program.arguments = std::move(arguments);
     if (script) {
         program.interpreter = std::move(script->interpreter);

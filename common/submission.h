@@ -7,6 +7,7 @@
 
 #include "common/array_spec.h"
 #include "common/ids.h"
+#include "common/os/limits.h"
 #include "common/resources.h"
 #include "common/time.h"
 
@@ -39,6 +40,7 @@ struct Program {
     std::string terminal;
     std::uint32_t umask = 022;
     bool hooks = true;
+    os::SoftLimits soft_limits;
 };
 
 struct JobSpec {

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include <malloc.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "common/config_file.h"
@@ -36,6 +37,11 @@ void run(const DaemonId& daemon) {
     // Left to itself, glibc keeps the memory that one large script has passed through.
     ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
     ::umask(077);
+    // Each client and each running job takes descriptors. Jobs get their submitters' limits.
+    if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        ::setrlimit(RLIMIT_NOFILE, &files);
+    }
 
     const Home home = Home::from_environment();
     home.require_ours();

@@ -67,6 +67,7 @@ TERCET_MAPPING(Program) {
     TERCET_FIELD(terminal, Terminal);
     TERCET_FIELD(umask, Umask);
     TERCET_FIELD(hooks, Hooks);
+    TERCET_FIELD(soft_limits, SoftLimits);
 }
 
 TERCET_MAPPING(JobSpec) {

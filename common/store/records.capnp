@@ -66,6 +66,7 @@ struct Program {
   terminal @7 :Data;
   umask @8 :UInt32;
   hooks @9 :Bool;
+  softLimits @10 :List(UInt64);
 }
 
 struct JobSpec {

@@ -44,7 +44,9 @@ class Claim {
 public:
     static std::string path(const std::string& spool, AttemptId attempt);
     static std::vector<std::string> paths_in(const std::string& spool);
-    static std::string script_path(const std::string& claim_path) { return claim_path + ".script"; }
+    /// In a folder of its own, since scripts like to work in `$(dirname "$0")`.
+    static std::string script_path(const std::string& claim_path);
+    /// With its script. Anything that the job has put beside that stays.
     static void remove(const std::string& path);
 
     /// Locked. Throws if the file exists.

@@ -35,7 +35,7 @@ std::vector<Inheritance> Host::recover() {
 /// Absent if the claim says nothing of use. The site then either sends the attempt again or, if
 /// the machine has been restarted since, fails it.
 std::optional<Inheritance> Host::take_over(const std::string& path, const ProcessTree& tree) {
-    const Claim claim = Claim::open(path);
+    Claim claim = Claim::open(path);
     std::optional<Terms> terms = claim.terms();
     const bool is_held = claim.is_held();
     const Stage stage = claim.progress().stage;
@@ -49,13 +49,14 @@ std::optional<Inheritance> Host::take_over(const std::string& path, const Proces
         if (is_held) throw;
         grant.pool.clear();
     }
-    const Instant now = Moment::now().steady;
-    Resident& resident = residents_
-                             .try_emplace(grant.attempt, premises_, grant,
-                                          Shepherd{terms->shepherd}, std::nullopt, now)
-                             .first->second;
     // Our predecessor may have died between moving the deadline, or cancelling, and saying so.
     claim.poke();
+    const Instant now = Moment::now().steady;
+    Resident& resident = residents_
+                             .try_emplace(grant.attempt, premises_, grant, std::move(claim),
+                                          Shepherd{terms->shepherd}, std::nullopt, now)
+                             .first->second;
+
     return Inheritance{grant, noted(resident.inspect(tree, now))};
 }
 
@@ -69,14 +70,15 @@ void Host::start(const Launch& launch, const Grant& grant, const LaunchFiles& fi
     page->publish(grant, premises_.topology, shepherd.pid);
 
     const os::Fd errand = write_errand(launch, grant, files, shepherd);
-    const Claim claim = Claim::create(Claim::path(premises_.spool, grant.attempt),
-                                      premises_.terms_for(grant, shepherd.pid));
-    std::vector fds{claim.fd().get(), errand.get(), page_file.get()};
+    const std::string path = Claim::path(premises_.spool, grant.attempt);
+    const Claim locked = Claim::create(path, premises_.terms_for(grant, shepherd.pid));
+    Claim claim = Claim::open(path);
+    std::vector fds{locked.fd().get(), errand.get(), page_file.get()};
     if (files.script) fds.push_back(files.script->get());
     if (!os::send_parcel(shepherd.socket, "errand", fds)) os::fail("reach", "the job's shepherd");
 
-    residents_.try_emplace(grant.attempt, premises_, grant, std::move(shepherd), std::move(page),
-                           Moment::now().steady);
+    residents_.try_emplace(grant.attempt, premises_, grant, std::move(claim), std::move(shepherd),
+                           std::move(page), Moment::now().steady);
 }
 
 os::Fd Host::write_errand(const Launch& launch, const Grant& grant, const LaunchFiles& files,
@@ -116,7 +118,7 @@ Observation Host::regrant(const Grant& grant) {
 }
 
 void Host::cancel(AttemptId attempt) {
-    if (residents_.contains(attempt)) Claim::open(Claim::path(premises_.spool, attempt)).cancel();
+    if (residents_.contains(attempt)) residents_.at(attempt).cancel();
 }
 
 void Host::forget(AttemptId attempt) {

@@ -50,10 +50,11 @@ Grant Premises::grant_in(const Terms& terms) const {
     return grant;
 }
 
-Resident::Resident(const Premises& premises, Grant grant, Shepherd shepherd,
+Resident::Resident(const Premises& premises, Grant grant, Claim claim, Shepherd shepherd,
                    std::optional<SharedPage> page, Instant now)
     : premises_(premises),
       grant_(std::move(grant)),
+      claim_(std::move(claim)),
       shepherd_(std::move(shepherd)),
       page_(std::move(page)),
       // The earlier agent may have died in the middle of a resize.
@@ -98,7 +99,7 @@ Observation Resident::glance() {
 Observation Resident::inspect(const ProcessTree& tree, Instant now) {
     inspection_interval_ = std::min(2 * inspection_interval_, max_inspection_interval);
     next_inspection_ = next_multiple(inspection_interval_, now);
-    if (claim().is_held()) {
+    if (claim_.is_held()) {
         take_census(tree);
         bind_members(members_, grant_, premises_.topology,
                      grant_.malleable ? Binding::whole_share : Binding::inside_share);
@@ -108,27 +109,25 @@ Observation Resident::inspect(const ProcessTree& tree, Instant now) {
 
 Observation Resident::regrant(const Grant& grant) {
     grant_ = grant;
-    const Claim file = claim();
-    file.write(premises_.terms_for(grant_, shepherd_.pid));
-    file.poke();
+    claim_.write(premises_.terms_for(grant_, shepherd_.pid));
+    claim_.poke();
     // A process that is being started just now may take the old binding with it.
-    owes_rebinding_ = file.progress().stage < Stage::started;
-    if (file.is_held()) rebind();
+    owes_rebinding_ = claim_.progress().stage < Stage::started;
+    if (claim_.is_held()) rebind();
     return glance();
 }
 
 /// Also closes the claim of a shepherd that was killed.
 Progress Resident::read_progress() {
-    const Claim file = claim();
-    const bool is_held = file.is_held();
-    Progress progress = file.progress();
+    const bool is_held = claim_.is_held();
+    Progress progress = claim_.progress();
     if (is_held || progress.stage == Stage::ended) return progress;
 
     kill_strays(grant_.attempt, premises_.home);
     shepherd_.socket = {};
     progress.stage = Stage::ended;
     progress.outcome = {.time = Moment::now().utc, .reason = "its shepherd was killed"};
-    file.write(progress);
+    claim_.write(progress);
     return progress;
 }
 

@@ -28,7 +28,7 @@ struct Premises {
 class Resident {
 public:
     /// One that is taken over from an earlier agent has no page yet, and no socket to its shepherd.
-    Resident(const Premises& premises, Grant grant, Shepherd shepherd,
+    Resident(const Premises& premises, Grant grant, Claim claim, Shepherd shepherd,
              std::optional<SharedPage> page, Instant now);
 
     /// Reads the claim and the page, which is cheap.
@@ -36,6 +36,7 @@ public:
     /// Also walks its processes, and brings back threads that have left their cores.
     Observation inspect(const ProcessTree& tree, Instant now);
     Observation regrant(const Grant& grant);
+    void cancel() const { claim_.cancel(); }
 
     bool is_malleable() const { return grant_.malleable; }
     Instant next_inspection() const { return next_inspection_; }
@@ -43,7 +44,6 @@ public:
     Shepherd release_shepherd() { return std::move(shepherd_); }
 
 private:
-    Claim claim() const { return Claim::open(Claim::path(premises_.spool, grant_.attempt)); }
     Progress read_progress();
     void take_census(const ProcessTree& tree);
     void rebind();
@@ -52,6 +52,7 @@ private:
 
     const Premises& premises_;
     Grant grant_;
+    Claim claim_;  ///< Kept open, so that we do not lose the job even if the file is removed.
     Shepherd shepherd_;
     std::optional<SharedPage> page_;
     bool owes_rebinding_;

@@ -27,12 +27,25 @@ os::Fd open_output(const std::string& path, bool is_shared) {
 }
 
 void copy_script(const os::Fd& script, const std::string& path) {
+    ::mkdir(path.substr(0, path.rfind('/')).c_str(), 0700);
     const os::Fd copy = os::open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0700);
     off_t offset = 0;
     while (const ssize_t count = ::sendfile(copy.get(), script.get(), &offset, max_script_bytes)) {
         if (count < 0) os::fail("write", path);
     }
 }
+
+/// The shepherd takes on the job's limits just long enough to pass them down.
+class BorrowedLimits {
+public:
+    explicit BorrowedLimits(const os::SoftLimits& limits) { os::set_soft_limits(limits); }
+    BorrowedLimits(const BorrowedLimits&) = delete;
+    BorrowedLimits& operator=(const BorrowedLimits&) = delete;
+    ~BorrowedLimits() { os::set_soft_limits(own_); }
+
+private:
+    os::SoftLimits own_ = os::soft_limits();
+};
 
 pid_t spawn_in_workdir(const Errand& errand, const os::Fd& script, std::span<const int> streams) {
     const Program& program = errand.program;
@@ -45,6 +58,7 @@ pid_t spawn_in_workdir(const Errand& errand, const os::Fd& script, std::span<con
         os::fail("enter the working folder", program.workdir);
     const std::string file =
         os::find_program(words.at(0), Environment{errand.environment}, program.workdir);
+    const BorrowedLimits limits{program.soft_limits};
     return os::spawn(file, words, errand.environment, streams);
 }
 

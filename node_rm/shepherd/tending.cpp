@@ -57,7 +57,6 @@ void Tending::run(const os::Fd& script) {
         outcome.state = verdict_->state;
         outcome.reason = verdict_->reason;
     }
-    if (script) ::unlink(errand_.script_path.c_str());
     outcome.time = Moment::now().utc;
     record(Stage::ended);
     if (terminal_) os::send_parcel(terminal_, encode(outcome));

@@ -137,3 +137,30 @@ def test_job_submitted_from_a_rank_starts_its_own_mpi_world(tercet: Tercet) -> N
     outer = tercet.submit("mpirun tercet submit -n 3 -- mpirun multizone --steps 2")
     output = Job(tercet, outer.completes().strip()).completes()
     assert "ranks=3" in output and "verification: passed" in output
+
+
+def test_script_that_tidies_its_own_folder_harms_no_other_job(tercet: Tercet) -> None:
+    other = tercet.occupy()
+    script = tercet.write("tidy.sh", 'cd "$(dirname "$0")" && ls && rm -f ./*\n')
+    assert tercet.submit_words(script).completes() == "script\n"
+
+    tercet("cancel", other)
+    other.reaches(state="cancelled")
+
+
+def test_job_is_not_lost_with_its_claim(tercet: Tercet) -> None:
+    job = tercet.occupy()
+    [claim] = tercet.home.glob("state/node-*/*.claim")
+    claim.unlink()
+
+    tercet("cancel", job)
+    job.reaches(state="cancelled", signal=15)
+
+
+def test_limits_are_the_submitters(tercet: Tercet) -> None:
+    show = "ulimit -Ss; ulimit -Sn"
+    usual = tercet.submit(show).completes()
+    tercet.wrapper = ["sh", "-c", 'ulimit -Ss 4000 && ulimit -Sn 200 && exec "$@"', "sh"]
+    assert tercet.submit(show).completes() == "4000\n200\n"
+    tercet.wrapper = []
+    assert tercet.submit(show).completes() == usual
