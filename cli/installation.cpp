@@ -10,8 +10,10 @@
 #include "common/config_file.h"
 #include "common/os/files.h"
 #include "common/os/pid_lock.h"
+#include "common/parse.h"
 #include "common/text.h"
 #include "node_rm/host/claim.h"
+#include "node_rm/host/hardware.h"
 #include "node_rm/host/processes.h"
 
 namespace tercet {
@@ -76,6 +78,34 @@ std::vector<std::string> running_claims(const Home& home, const Config& config) 
         }
     }
     return paths;
+}
+
+bool is_inside_job_of(const Home& home, const Config& config) {
+    if (!Environment::of_this_process().get(variable::job_id)) return false;
+    const ProcessTree tree = ProcessTree::read();
+    return std::ranges::any_of(running_claims(home, config), [&](const std::string& path) {
+        const auto terms = Claim::open(path).terms();
+        return terms && std::ranges::count(tree.descendants_of(terms->shepherd), ::getpid()) > 0;
+    });
+}
+
+void enter_cpuset(const Home& home) {
+    const std::string saved = os::try_read_file(home.cpuset()).value_or("");
+    const auto words = split(saved, ' ');
+    if (words.front() == boot_id()) {
+        CpuList cpus;
+        for (const std::string_view word : std::span{words}.subspan(1)) {
+            cpus.push_back(static_cast<std::uint32_t>(whole_number(word).value_or(0)));
+        }
+        return bind_thread(0, cpus);
+    }
+    std::string text = boot_id();
+    for (const std::uint32_t cpu : binding_of(0)) text += fmt::format(" {}", cpu);
+    os::replace_file(home.cpuset(), text);
+}
+
+void release_cpuset(const Home& home) {
+    ::unlink(home.cpuset().c_str());
 }
 
 bool await(Duration patience, const std::function<bool()>& is_done) {

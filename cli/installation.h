@@ -30,6 +30,14 @@ void stop_daemons(const Home& home, const std::vector<DaemonStatus>& statuses);
 /// The claims of the attempts that are running, whether or not their agents are.
 std::vector<std::string> running_claims(const Home& home, const Config& config);
 
+/// Whether this process descends from one of the installation's shepherds.
+bool is_inside_job_of(const Home& home, const Config& config);
+
+/// Binds this process to the CPUs on which the installation was started, so that a daemon that is
+/// revived from another shell has the same ones. They hold until `release_cpuset` or a reboot.
+void enter_cpuset(const Home& home);
+void release_cpuset(const Home& home);
+
 /// Polls `is_done`. False if `patience` runs out first.
 bool await(Duration patience, const std::function<bool()>& is_done);
 

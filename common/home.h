@@ -35,6 +35,8 @@ public:
     std::string config() const { return root_ + "/tercet.toml"; }
     /// The configuration with which the daemons were started.
     std::string running_config() const { return run() + "/tercet.toml"; }
+    /// The CPUs on which they were started.
+    std::string cpuset() const { return run() + "/cpuset"; }
     std::string run() const { return root_ + "/run"; }
     std::string state() const { return root_ + "/state"; }
 

@@ -56,12 +56,15 @@ int down(const Words& words) {
     stop_daemons(home, statuses);
     if (kill_jobs) cancel_claims(home, config, patience);
 
+    const auto running = std::ssize(running_claims(home, config));
+    if (running == 0) release_cpuset(home);
+
     if (invocation.json) {
         print_daemons(home, daemon_statuses(home, config), true);
         return exit_success;
     }
     fmt::print("Tercet {} down.\n", any_running(statuses) ? "is" : "was already");
-    if (const auto running = std::ssize(running_claims(home, config))) {
+    if (running > 0) {
         fmt::print("Still running: {}. To end {}: tercet down --kill-jobs\n",
                    counted(running, "job"), running == 1 ? "it" : "them");
     }

@@ -65,6 +65,13 @@ private:
 
     void start(const DaemonId& daemon) {
         Environment environment = Environment::of_this_process();
+        if (is_inside_job_of(home_, config_)) {
+            throw Error{
+                fmt::format(
+                    "Cannot start {} from inside one of its own jobs: it would end with the job.",
+                    daemon.describe()),
+                "Run 'tercet up' outside the job."};
+        }
         environment.withdraw();
         environment.set(variable::home, home_.root());
         Words words{public_program("tercetd"), std::string{name_of(daemon.role)}};
@@ -157,6 +164,7 @@ int up(const Words& words) {
     const Config config = settle_settings(home, request);
     // Inherited as ignored, it would hide the death of a daemon from us, and of a job from them.
     std::signal(SIGCHLD, SIG_DFL);
+    enter_cpuset(home);
     Starter starter{home, config};
     starter.bring_up();
     invocation.json ? print_daemons(home, daemon_statuses(home, config), true)

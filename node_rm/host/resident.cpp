@@ -42,7 +42,7 @@ Grant Premises::grant_in(const Terms& terms) const {
         if (found == topology.cores.end()) {
             throw Error{fmt::format("Job {} runs on CPU {}, which node {} no longer has.",
                                     grant.attempt.job.value(), core, shape.name),
-                        "Start Tercet in the same cpuset as before, or end the jobs first: "
+                        "Give Tercet its CPUs back, or end the jobs first: "
                         "tercet down --kill-jobs"};
         }
         core = static_cast<CoreIndex>(found - topology.cores.begin());

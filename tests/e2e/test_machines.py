@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROLES, Tercet, copy_build, needs_root, needs_two_cores
+from harness import ROLES, Tercet, copy_build, eventually, needs_root, needs_two_cores, until
 from processes import cpus_of, parse_cpus, real_core_count
 from solver import Solver
 
@@ -144,3 +144,31 @@ def test_many_large_scripts_start_on_one_node_at_once(tercet: Tercet) -> None:
 
     tercet("cancel", blocker)
     assert [int(job.completes()) for job in jobs] == list(range(count))
+
+
+@needs_two_cores
+def test_revived_agent_keeps_the_cpuset_until_tercet_is_stopped(tercet: Tercet) -> None:
+    cpu = max(os.sched_getaffinity(0))
+    tercet.wrapper = ["taskset", "-c", str(cpu)]
+    tercet.up()
+    tercet.wrapper = []
+
+    tercet.kill(*ROLES)
+    tercet.up()
+    assert tercet.node()["cpus"] == [cpu]
+
+    tercet("down")
+    tercet.up()
+    assert set(tercet.node()["cpus"]) == os.sched_getaffinity(0)
+
+
+def test_daemons_are_not_revived_from_inside_their_own_job(tercet: Tercet) -> None:
+    tercet.up()
+    job = tercet.submit(f"{until('go')}; tercet up")
+    job.reaches(state="running")
+    tercet.kill("node")
+
+    tercet.write("go")
+    eventually(job.output, lambda output: "outside the job" in output)
+    tercet.up()
+    job.reaches(state="failed", exit_code=1)
