@@ -42,6 +42,11 @@ bool defines(std::string_view entry, std::string_view name) {
 
 }  // namespace
 
+bool is_mpi_launcher(std::string_view name) {
+    const std::string_view stem = name.substr(0, name.find('.'));
+    return stem == "mpirun" || stem == "mpiexec" || stem == "orterun";
+}
+
 Environment Environment::of_this_process() {
     Environment environment;
     for (char** entry = environ; *entry; ++entry) environment.entries_.emplace_back(*entry);

@@ -41,6 +41,9 @@ private:
     std::vector<std::string> entries_;
 };
 
+/// Whether a program of this name starts MPI ranks: mpirun, mpiexec.hydra and the like.
+bool is_mpi_launcher(std::string_view name);
+
 /// The variables that describe a job to itself.
 namespace variable {
 inline constexpr std::string_view home = "TERCET_HOME";

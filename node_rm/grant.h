@@ -32,6 +32,8 @@ struct Observation {
     std::uint32_t ranks = 0;    ///< How many were really launched; 0 if none are running.
     std::string fixed_because;  ///< Why its teams cannot be shrunk, if they cannot.
     std::optional<Outcome> outcome;
+    /// Its MPI launcher has no ranks yet, so we do not know whether the hooks will reach them.
+    bool awaits_ranks = false;
 };
 
 /// An attempt that an earlier agent left.

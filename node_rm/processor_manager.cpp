@@ -23,9 +23,11 @@ std::optional<TimePoint> in_utc(Instant deadline, Moment now) {
 }  // namespace
 
 Demand ProcessorManager::Tenant::demand() const {
-    if (seen.fixed_because.empty()) return grant.demand;
-    return {std::max(grant.demand.least, grant.cores()),
-            std::max(grant.demand.most, grant.cores())};
+    const auto [least, most] = grant.demand;
+    if (seen.fixed_because.empty()) {
+        return {seen.awaits_ranks ? std::clamp(grant.cores(), least, most) : least, most};
+    }
+    return {std::max(least, grant.cores()), std::max(most, grant.cores())};
 }
 
 ProcessorManager::ProcessorManager(NodeIdentity identity, Topology topology,
@@ -123,7 +125,8 @@ void ProcessorManager::on_observation(Observation observation, Moment now) {
     Tenant& tenant = found->second;
     const Observation& before = tenant.seen;
 
-    const bool reach_changed = observation.fixed_because != before.fixed_because;
+    const bool reach_changed = observation.fixed_because != before.fixed_because ||
+                               observation.awaits_ranks != before.awaits_ranks;
     if (observation.outcome || reach_changed || observation.start_time != before.start_time ||
         observation.processes != before.processes) {
         changed_.insert(observation.attempt);

@@ -22,14 +22,13 @@ RankPlace place_in(const Environment& environment) {
     return {};
 }
 
-std::string why_out_of_reach(pid_t pid) {
+std::string why_out_of_reach(pid_t pid, const std::string& name) {
     // Empty for a process that is exiting. One in the middle of an exec has no [vdso] yet.
     const std::string maps = proc_file(pid, "maps");
-    const auto has = [&](std::string_view name) { return maps.find(name) != std::string::npos; };
+    const auto has = [&](std::string_view text) { return maps.find(text) != std::string::npos; };
     const bool is_loading = has("/ld-linux") && !has("/libc.so") && !has("/libc-");
     if (!has("[vdso]") || is_loading) return {};
 
-    const std::string name = in_quotes(trim(proc_file(pid, "comm")));
     if (has("/libomp") || has("/libiomp")) {
         return name + " uses LLVM's or Intel's OpenMP runtime, and the hooks resize only libgomp";
     }
@@ -43,8 +42,11 @@ std::string why_out_of_reach(pid_t pid) {
 std::vector<Member> members_under(pid_t shepherd, const ProcessTree& tree, bool check_reach) {
     std::vector<Member> members;
     for (const pid_t pid : tree.descendants_of(shepherd)) {
-        members.push_back(
-            {pid, place_in(environment_of(pid)), check_reach ? why_out_of_reach(pid) : ""});
+        Member& member = members.emplace_back(Member{pid, place_in(environment_of(pid))});
+        if (!check_reach) continue;
+        const std::string name{trim(proc_file(pid, "comm"))};
+        member.out_of_reach = why_out_of_reach(pid, in_quotes(name));
+        member.is_launcher = is_mpi_launcher(name);
     }
     return members;
 }

@@ -14,6 +14,7 @@ struct Member {
     pid_t pid = 0;
     RankPlace place;
     std::string out_of_reach;  ///< Why the hooks cannot limit its teams, if that was asked.
+    bool is_launcher = false;  ///< Likewise.
 };
 
 std::vector<Member> members_under(pid_t shepherd, const ProcessTree& tree, bool check_reach);

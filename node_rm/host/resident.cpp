@@ -90,8 +90,10 @@ Observation Resident::glance() {
         seen.processes.push_back(describe(candidate));
         seen.ranks = candidate.registration.place.local_ranks;
     }
+    has_had_ranks_ |= seen.ranks > 0;
     for (const Member& member : members_) {
         if (!member.out_of_reach.empty()) seen.fixed_because = member.out_of_reach;
+        seen.awaits_ranks |= member.is_launcher && !has_had_ranks_;
     }
     return seen;
 }
@@ -144,14 +146,23 @@ void Resident::rebind() {
     }
 }
 
-std::vector<Candidate> Resident::candidates(bool has_ended) const {
+std::vector<Candidate> Resident::candidates(bool has_ended) {
     std::vector<Candidate> found;
     std::set<pid_t> registered;
+    const auto were_gone = std::exchange(gone_, {});
     const auto add = [&](const Registration& said) {
         if (!registered.insert(said.pid).second) return;
-        found.push_back({said, !has_ended && ::kill(said.pid, 0) == 0});
+        // Once gone, it stays gone: its pid may come back as somebody else's.
+        const std::pair identity{said.pid, said.ticket};
+        const bool is_alive =
+            !has_ended && !were_gone.contains(identity) && ::kill(said.pid, 0) == 0;
+        if (!is_alive) gone_.insert(identity);
+        found.push_back({said, is_alive});
     };
-    if (page_) std::ranges::for_each(page_->registrations(), add);
+    std::vector<Registration> newest_first =
+        page_ ? page_->registrations() : std::vector<Registration>{};
+    std::ranges::sort(newest_first, std::greater{}, &Registration::ticket);
+    std::ranges::for_each(newest_first, add);
     // Ranks that the hooks do not reach.
     for (const Member& member : members_) {
         if (member.place.is_rank()) add({.pid = member.pid, .place = member.place});

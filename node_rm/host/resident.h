@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "node_rm/host/census.h"
@@ -47,7 +48,7 @@ private:
     Progress read_progress();
     void take_census(const ProcessTree& tree);
     void rebind();
-    std::vector<Candidate> candidates(bool has_ended) const;
+    std::vector<Candidate> candidates(bool has_ended);
     Process describe(const Candidate& candidate);
 
     const Premises& premises_;
@@ -57,7 +58,9 @@ private:
     std::optional<SharedPage> page_;
     bool owes_rebinding_;
     std::vector<Member> members_;
+    bool has_had_ranks_ = false;
     std::map<pid_t, Process> last_seen_;
+    std::set<std::pair<pid_t, std::uint32_t>> gone_;  ///< By pid and ticket.
     Duration inspection_interval_;
     Instant next_inspection_;
 };

@@ -78,6 +78,21 @@ def test_job_out_of_reach_keeps_its_cores_and_says_why(
     assert newcomer["start_time"] >= job["end_time"]
 
 
+def test_job_is_not_shrunk_before_its_ranks_are_known(tercet: Tercet) -> None:
+    compile_team(tercet, "-static")
+    tercet.write(
+        "mpirun", f"#!/bin/sh\ntouch launching; {until('go')}\nexec /usr/bin/mpirun $1\n"
+    ).chmod(0o755)
+    job = tercet.submit("exec ./mpirun ./team", "-c 2 --malleable")
+    eventually((tercet.folder / "launching").exists)
+
+    newcomer = tercet.submit("true")
+    newcomer.reaches(state="pending", reason="waiting for 1 core")
+    tercet.write("go")
+    await_teams(job, 2)
+    assert (job.cores(), newcomer["state"]) == (2, "pending")
+
+
 def test_no_hooks_preloads_nothing(tercet: Tercet) -> None:
     assert "libtercet_hooks" in tercet.submit("cat /proc/self/maps").completes()
     assert "libtercet_hooks" not in tercet.submit("cat /proc/self/maps", "--no-hooks").completes()

@@ -105,6 +105,18 @@ TEST(ProcessorManager, DeclinesALaunchWhoseRoomHasGone) {
     EXPECT_THAT(node.manager().take_report()->declined, ElementsAre(late));
 }
 
+TEST(ProcessorManager, ReclaimsNothingFromAJobUntilItsRanksHaveBeenSeen) {
+    TestNode node{4};
+    const AttemptId solver = node.launch(malleable(1, 4));
+    node.manager().on_observation({.attempt = solver, .awaits_ranks = true}, node.now);
+    EXPECT_EQ(node.manager().take_report()->load.reclaimable, 0_cores);
+
+    node.order({.resizes = {{solver, {1_cores, 3_cores}}}});
+    EXPECT_EQ(node.cores(solver), 3_cores);
+    node.manager().on_observation({.attempt = solver}, node.now);
+    EXPECT_EQ(node.manager().take_report()->load.reclaimable, 2_cores);
+}
+
 TEST(ProcessorManager, ChargesTimeOnFewerCoresProRata) {
     TestNode node{4};
     const Instant start = node.now.steady;
