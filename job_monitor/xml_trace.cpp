@@ -11,6 +11,17 @@
 namespace tercet {
 namespace {
 
+/// `printable`, but so that it can be undone: a backslash that stood before an x is spelled out
+/// too.
+std::string escaped(std::string_view bytes) {
+    std::string text;
+    for (std::size_t at = 0; (at = bytes.find("\\x")) != std::string_view::npos;
+         bytes.remove_prefix(at + 1)) {
+        text += printable(bytes.substr(0, at)) + "\\x5c";
+    }
+    return text + printable(bytes);
+}
+
 /// An element whose attributes are valid XML whatever bytes they are given.
 class Element {
 public:
@@ -20,7 +31,7 @@ public:
     void print(std::ostream& out) const { node_.print(out, "  ", pugi::format_indent, {}, 1); }
 
     Element& set(const char* name, std::string_view text) {
-        if (!text.empty()) node_.append_attribute(name) = printable(text).c_str();
+        if (!text.empty()) node_.append_attribute(name) = escaped(text).c_str();
         return *this;
     }
     Element& set(const char* name, std::integral auto number) {
@@ -43,12 +54,17 @@ std::string_view name_of(EventKind kind) {
     return names.at(static_cast<std::size_t>(kind));
 }
 
+const char* detail_name(EventKind kind) {
+    if (kind == EventKind::ended) return "state";
+    return kind == EventKind::resize_requested ? "cpus_per_task" : "reason";
+}
+
 void add_event(const Element& job, const Event& event) {
     Element element = job.child("event");
     element.set("time", event.time).set("type", name_of(event.kind));
     if (event.attempt > 0) element.set("attempt", event.attempt).set("node", event.node);
     if (event.cores > 0_cores) element.set("cores", event.cores.value());
-    element.set("cpus", cpu_ranges(event.cpus)).set("detail", event.detail);
+    element.set("cpus", cpu_ranges(event.cpus)).set(detail_name(event.kind), event.detail);
 
     for (const Process& process : event.processes) {
         Element rank = element.child("process");

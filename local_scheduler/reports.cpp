@@ -5,6 +5,18 @@
 #include "local_scheduler/scheduler.h"
 
 namespace tercet {
+namespace {
+
+/// A program may change its team at every region, for days. After a burst of so many such changes,
+/// one in each interval goes into its trace. A resize allows a new burst.
+constexpr int team_changes_in_burst = 32;
+constexpr Duration team_change_interval = 1min;
+
+bool is_same_place(const Process& left, const Process& right) {
+    return left.pid == right.pid && left.cpus == right.cpus;
+}
+
+}  // namespace
 
 void Scheduler::on_node_report(const std::string& name, const NodeReport& report, Moment now,
                                SiteOutbox& out) {
@@ -66,18 +78,30 @@ void Scheduler::on_status(SiteNode& node, const AttemptStatus& status, SiteOutbo
             if (!job->cancelling) job->reason.clear();
             note_cores(EventKind::started, *status.start_time);
         } else if (allocation.cpus != status.cpus) {
+            teams_recorded_until_.erase(job->id());
             note_cores(EventKind::resized, status.changed);
         }
-        // An agent that was restarted may no longer know the processes of a job that has ended.
-        std::vector<Process>& processes = attempt.steps.front().processes;
-        if (!status.processes.empty() && status.processes != processes) {
-            processes = status.processes;
-            note(EventKind::observed, *job, status.changed, out).processes = processes;
-        }
+        note_processes(*job, status, out);
         attempt.deadline = status.deadline;
         attempt.fixed_because = status.fixed_because;
     }
     status.outcome ? finish(*job, *status.outcome, out) : jobs_.update(*job);
+}
+
+void Scheduler::note_processes(Job& job, const AttemptStatus& status, SiteOutbox& out) {
+    std::vector<Process>& processes = job.attempts.back().steps.front().processes;
+    // An agent that was restarted may no longer know the processes of a job that has ended.
+    if (status.processes.empty() || status.processes == processes) return;
+    const bool only_teams_changed = std::ranges::equal(status.processes, processes, is_same_place);
+    processes = status.processes;
+
+    if (only_teams_changed) {
+        TimePoint& until = teams_recorded_until_[job.id()];
+        until = std::max(until, status.changed);
+        if (until - status.changed >= team_changes_in_burst * team_change_interval) return;
+        until += team_change_interval;
+    }
+    note(EventKind::observed, job, status.changed, out).processes = processes;
 }
 
 /// Returns a job that its node never started to its old place in the queue.

@@ -69,6 +69,7 @@ void Scheduler::finish(Job& job, const Outcome& outcome, SiteOutbox& out) {
         const auto node = nodes_.find(job.attempts.back().allocations.front().node);
         if (node != nodes_.end()) node->second.jobs.erase(job.id());
     }
+    teams_recorded_until_.erase(job.id());
     job.finish(outcome);
     jobs_.update(job);
 }

@@ -84,12 +84,15 @@ private:
     void reconcile(SiteNode& node, const NodeReport& report, Moment now, SiteOutbox& out);
     void on_status(SiteNode& node, const AttemptStatus& status, SiteOutbox& out);
     void take_back(Job& job, Moment now, SiteOutbox& out);
+    void note_processes(Job& job, const AttemptStatus& status, SiteOutbox& out);
     Job* job_for(const SiteNode& node, AttemptId attempt);
 
     SiteConfig config_;
     JobTable jobs_;
     std::map<std::string, SiteNode> nodes_;
     SiteOffer offer_;
+    /// When each running job's changes of team would have been recorded, had they been spaced out.
+    std::map<JobId, TimePoint> teams_recorded_until_;
     Instant paused_until_;
     Instant closed_until_;
 };

@@ -39,7 +39,7 @@ TEST(XmlTrace, MapsAJobFromItsGridIdDownToItsThreads) {
                                 {.name = "ada"},
                                 TimePoint{10s},
                                 "lab",
-                                spec_of("<a & \"b\">\x01", malleable(1, 2)),
+                                spec_of("<a & \"b\">\x01\\x", malleable(1, 2)),
                                 {90s, 512_mb}};
     JobHistory history{Job::of(submission)};
     history.job.finish({.state = JobState::completed, .exit_code = 0});
@@ -66,7 +66,7 @@ TEST(XmlTrace, MapsAJobFromItsGridIdDownToItsThreads) {
   <site name="lab" policy="cpum">
     <node name="n01" cores="2" cpus="0-1" memory_mb="2048" virtual="false" />
   </site>
-  <job grid_id="7" batch_id="7" site="lab" name="&lt;a &amp; &quot;b&quot;>\x01" user="ada" state="completed" exit_code="0">
+  <job grid_id="7" batch_id="7" site="lab" name="&lt;a &amp; &quot;b&quot;>\x01\x5cx" user="ada" state="completed" exit_code="0">
     <request kind="malleable" tasks="1" cpus_per_task_min="1" cpus_per_task_max="2" memory_mb="512" time_limit="90.000000" />
     <topology processes="1" threads="2" />
     <event time="10.000000" type="submitted" />

@@ -55,5 +55,18 @@ TEST(Reports, OfAJobBeyondTheHooksReachTakeItsCoresOffTheTable) {
     EXPECT_EQ(site.control(Verb::resize, {solver}).message, "Job 1 keeps its cores: static.");
 }
 
+TEST(Reports, OfATeamThatKeepsChangingDoNotFloodTheTrace) {
+    TestSite site{"cpum", {2}};
+    const JobId job = site.submit("job", rigid(2));
+    for (std::uint32_t second = 0; second <= 600; ++second) {
+        site.observe({{job, 1},
+                      moment_at(second * 1s).utc,
+                      moment_at(0s).utc,
+                      {{.pid = 9, .threads = 1 + second % 2}}});
+    }
+    EXPECT_EQ(std::ranges::count(site.events(), EventKind::observed, &Event::kind), 1 + 32 + 10);
+    EXPECT_EQ(site.job(job).attempts[0].steps[0].processes[0].threads, 1);
+}
+
 }  // namespace
 }  // namespace tercet

@@ -35,6 +35,7 @@ public:
     const Allocation& allocation(JobId id) const {
         return job(id).attempts.at(0).allocations.at(0);
     }
+    const std::vector<Event>& events() const { return out_.events; }
     std::size_t records() const { return records_.size(); }
     Scheduler& scheduler() { return *scheduler_; }
 
