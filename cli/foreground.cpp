@@ -79,7 +79,6 @@ std::optional<Outcome> Foreground::await_start(Client& broker, JobId id) {
 
 std::optional<Outcome> Foreground::await_end() {
     const os::Fd shepherd{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
-    ::unlink(path_.c_str());
     if (!shepherd) return std::nullopt;
     os::send_parcel(shepherd, "streams", std::array{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
 

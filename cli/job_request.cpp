@@ -18,6 +18,27 @@ std::string not_empty(const std::string& text) {
     return text;
 }
 
+std::string output_pattern(const std::string& text) {
+    if (text.ends_with('/')) {
+        throw InputError{in_quotes(text) + " is a folder.",
+                         fmt::format("Name a file, such as {}%j.out", printable(text))};
+    }
+    for (const char* stream : {"/dev/std", "/dev/fd/", "/dev/tty", "/proc/self/"}) {
+        if (!text.starts_with(stream)) continue;
+        throw InputError{
+            in_quotes(text) + " would be opened on the node, where it is not yours.",
+            "Leave the option out: errors go with the output, and 'tercet run' prints both here."};
+    }
+    return not_empty(text);
+}
+
+/// A Slurm option that is not offered, but is known well enough to say what to do instead.
+Option refused(char letter, std::string name, std::string value, const char* remedy) {
+    return {letter, std::move(name), std::move(value), "", [=](const std::string&) {
+                throw InputError{"Tercet does not have this option.", remedy};
+            }};
+}
+
 /// Slurm takes a range of nodes, and its low end is all that a job can count on.
 std::int32_t parse_nodes(const std::string& text) {
     const std::size_t dash = text.find('-', 1);
@@ -125,9 +146,9 @@ Options JobRequest::table() {
         {'o', "output", "FILE",
          "Default for submit: tercet-%j.out. %j id, %x name,\n%A array id, %a index, %u user, %N "
          "node",
-         [&](Text text) { program.output = not_empty(text); }},
+         [&](Text text) { program.output = output_pattern(text); }},
         {'e', "error", "FILE", "Standard error (default: with the output)",
-         [&](Text text) { program.error = not_empty(text); }},
+         [&](Text text) { program.error = output_pattern(text); }},
         {'D', "chdir", "FOLDER", "Working folder (default: this one)",
          [&](Text text) { program.workdir = not_empty(text); }},
         {0, "export", "LIST", "ALL (default), NONE, or [ALL,]NAME[=VALUE],...",
@@ -139,6 +160,9 @@ Options JobRequest::table() {
         {0, "site", "SITE", "Run at this site", [&](Text text) { spec_.site = not_empty(text); }},
         {0, "no-hooks", "", "Preload nothing into the job; it is then never\nresized",
          [&](Text) { program.hooks = false; }},
+        refused('d', "dependency", "LIST", "Use 'tercet wait ID' before you submit the next job."),
+        refused(0, "wrap", "COMMAND", "Write: tercet submit -- sh -c 'COMMAND'"),
+        refused(0, "parsable", "", "Leave it out: the id is always printed alone."),
     };
 }
 

@@ -17,7 +17,9 @@ constexpr int first_long_code = 256;
 InputError unknown_option(std::string_view word, const Options& options) {
     const std::string_view typed = word.substr(0, word.find('='));
     Words names;
-    for (const Option& option : options) names.push_back("--" + option.name);
+    for (const Option& option : options) {
+        if (!option.help.empty()) names.push_back("--" + option.name);
+    }
     if (std::ranges::count(names, typed) > 0) {
         return InputError{fmt::format("{} takes no value.", typed)};
     }
@@ -114,6 +116,7 @@ std::string describe_options(const Options& options) {
     constexpr std::size_t help_column = 30;
     std::string text;
     for (const Option& option : options) {
+        if (option.help.empty()) continue;
         const std::string letter = option.letter != 0 ? fmt::format("-{},", option.letter) : "";
         std::string lead = fmt::format("  {:3} --{} {}", letter, option.name, option.value);
         for (const std::string_view line : split(option.help, '\n')) {

@@ -14,7 +14,7 @@ struct Option {
     char letter = 0;  ///< 0 for none.
     std::string name;
     std::string value;  ///< What to call its value in the help. Empty if it takes none.
-    std::string help;
+    std::string help;   ///< Empty to leave it out of the help.
     std::function<void(const std::string&)> apply;
 };
 using Options = std::vector<Option>;

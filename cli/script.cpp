@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/os/files.h"
+#include "common/os/process.h"
 #include "common/submission.h"
 #include "common/text.h"
 
@@ -178,6 +179,17 @@ Script Script::parse(std::string text, const std::string& name) {
     script.interpreter = interpreter_of(script.text);
     read_directives(script, name);
     return script;
+}
+
+std::string script_text_of(const std::string& name, const std::string& workdir) {
+    constexpr std::size_t enough = 1 << 20;
+    try {
+        const std::string path = os::find_program(name, Environment::of_this_process(), workdir);
+        if (!os::try_read_file(path, 0).value_or("").starts_with("#!")) return {};
+        return os::try_read_file(path, enough).value_or("");
+    } catch (const InputError&) {
+        return {};
+    }
 }
 
 }  // namespace tercet

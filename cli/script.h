@@ -26,4 +26,7 @@ struct Script {
     static Script parse(std::string text, const std::string& name);
 };
 
+/// The beginning of the program that `name` stands for, if it is a script; otherwise nothing.
+std::string script_text_of(const std::string& name, const std::string& workdir);
+
 }  // namespace tercet

@@ -37,6 +37,31 @@ std::string range_text(const IndexRange& range) {
     return fmt::format("{}-{}:{}", range.first, range.last(), range.step);
 }
 
+/// Spells out ranges that run through one another, as in `1-9:2,2-10:2`, if they are short enough.
+void untangle(std::vector<IndexRange>& ranges) {
+    constexpr std::uint64_t max_spelled_out = 100'000;
+    const auto are_tangled = [](const IndexRange& left, const IndexRange& right) {
+        return left.last() >= right.first;
+    };
+    std::uint64_t tasks = 0;
+    for (const IndexRange& range : ranges) tasks += range.count;
+    if (std::ranges::adjacent_find(ranges, are_tangled) == ranges.end() || tasks > max_spelled_out)
+        return;
+
+    std::vector<IndexRange> singles;
+    for (const IndexRange& range : ranges) {
+        for (std::uint32_t i = 0; i < range.count; ++i)
+            singles.push_back({range.first + i * range.step});
+    }
+    std::ranges::sort(singles, {}, &IndexRange::first);
+    const auto twice = std::ranges::adjacent_find(singles, are_tangled);
+    if (twice != singles.end()) {
+        throw InputError{fmt::format("The array has the index {} twice.", twice->first),
+                         "Give each index once."};
+    }
+    ranges = std::move(singles);
+}
+
 }  // namespace
 
 ArraySpec ArraySpec::parse(std::string_view text) {
@@ -48,6 +73,7 @@ ArraySpec ArraySpec::parse(std::string_view text) {
     for (const std::string_view range : split(text, ','))
         array.ranges.push_back(parse_range(range));
     std::ranges::sort(array.ranges, {}, &IndexRange::first);
+    untangle(array.ranges);
     array.validate();
     return array;
 }

@@ -13,9 +13,9 @@ namespace {
 /// Holds a `NAME=item` for each injection, with blanks between them.
 constexpr std::string_view injections = "TERCET_INJECTED";
 
-constexpr std::array job_variables{variable::job_id,   variable::job_name, variable::attempt,
-                                   variable::node,     variable::tasks,    variable::cpus_per_task,
-                                   variable::max_cpus, variable::array_id, variable::array_index};
+constexpr std::array job_variables{variable::job_id,   variable::job_name,   variable::attempt,
+                                   variable::node,     variable::tasks,      variable::max_cpus,
+                                   variable::array_id, variable::array_index};
 
 /// What mpirun and mpiexec tell a rank. A job that inherited it would take itself for that rank.
 constexpr std::array rank_prefixes{"OMPI_COMM_WORLD_",

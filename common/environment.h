@@ -52,7 +52,6 @@ inline constexpr std::string_view job_name = "TERCET_JOB_NAME";
 inline constexpr std::string_view attempt = "TERCET_ATTEMPT";
 inline constexpr std::string_view node = "TERCET_NODE";
 inline constexpr std::string_view tasks = "TERCET_TASKS";
-inline constexpr std::string_view cpus_per_task = "TERCET_CPUS_PER_TASK";
 inline constexpr std::string_view max_cpus = "TERCET_MAX_CPUS";
 inline constexpr std::string_view array_id = "TERCET_ARRAY_ID";
 inline constexpr std::string_view array_index = "TERCET_ARRAY_INDEX";

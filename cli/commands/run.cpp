@@ -12,13 +12,28 @@
 namespace tercet::command {
 namespace {
 
+/// Whether the command, or the script that it is, names an MPI launcher outside a comment.
+/// Launchers cannot be nested, so copies of such a command could only fail.
+bool starts_its_own_ranks(const Words& command, const std::string& workdir) {
+    std::string text = join(command, " ") + "\n" + script_text_of(command.front(), workdir);
+    std::ranges::replace_if(
+        text,
+        [](char letter) {
+            return std::string_view{"\t;&|()`'\"="}.find(letter) != std::string_view::npos;
+        },
+        ' ');
+    for (const std::string_view line : split(text, '\n')) {
+        for (const std::string_view word : split(line, ' ')) {
+            if (word.starts_with('#')) break;
+            if (is_mpi_launcher(os::base_name(word))) return true;
+        }
+    }
+    return false;
+}
+
 /// Several tasks are started by mpirun, so that an MPI program forms one world.
 Words with_launcher(Words command, std::int32_t tasks, const std::string& workdir) {
-    const std::string_view name = os::base_name(command.front());
-    if (tasks == 1 || name.starts_with("mpirun") || name.starts_with("mpiexec") ||
-        name == "orterun") {
-        return command;
-    }
+    if (tasks == 1 || starts_its_own_ranks(command, workdir)) return command;
     const Environment environment = Environment::of_this_process();
     os::find_program(command.front(), environment, workdir);
     try {

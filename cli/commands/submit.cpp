@@ -52,12 +52,18 @@ int submit(const Words& words) {
     SubmitCall call = request.to_call(std::move(script), std::move(arguments), name);
     if (call.spec.program.output.empty()) call.spec.program.output = "tercet-%j.out";
     call.dry_run = dry_run;
+    if (operands.follow_dashes &&
+        script_text_of(operands.words.front(), call.spec.program.workdir).find("\n#TERCET") !=
+            std::string::npos) {
+        warn(name + ": #TERCET lines have no effect in a command. To use them, leave out the --.");
+    }
 
     const bool is_alone =
         dry_run && !os::lock_holder(Home::from_environment().lock({Role::broker}));
     const Submission submission = is_alone ? understand_alone(std::move(call.spec))
                                            : request.send(*connect_to_broker(), std::move(call));
-    const JobView view{submission, Job::of(submission)};
+    JobView view{submission, Job::of(submission)};
+    if (view.job.reason.empty()) view.job.reason = "just submitted";
     if (json) {
         fmt::print("{}\n", json::job(view));
     } else if (dry_run) {

@@ -59,7 +59,6 @@ Environment job_environment(Environment environment, const Launch& launch, const
     const CoreCount pool = largest_pool(launch, grant, surroundings.node);
     const std::string team = std::to_string(launch_team(pool, grant).value());
     environment.set(variable::max_cpus, std::to_string(pool.value()));
-    environment.set(variable::cpus_per_task, team);
     environment.inject_default("OMP_NUM_THREADS", team);
 
     if (surroundings.node.virtual_cpus) {

@@ -19,6 +19,7 @@ namespace tercet {
 namespace {
 
 constexpr Duration ending_interval = 50ms;
+constexpr Duration terminal_patience = 10s;
 constexpr int exit_not_found = 127;
 constexpr const char* terminal_gone = "its 'tercet run' was interrupted";
 
@@ -74,7 +75,14 @@ void Tending::start(const os::Fd& script) {
 /// The standard streams of the `tercet run` that waits for this job.
 std::vector<os::Fd> Tending::await_terminal() {
     terminal_ = os::connect_to(errand_.program.terminal);
-    while (terminal_ && !verdict_ && !terminal_has_spoken_) wait(deadline_);
+    ::unlink(errand_.program.terminal.c_str());
+    // It may have been stopped while it waited, and must not keep the job's cores idle.
+    const Instant give_up_at = Moment::now().steady + terminal_patience;
+    while (terminal_ && !verdict_ && !terminal_has_spoken_) {
+        wait(std::min(deadline_, give_up_at));
+        if (Moment::now().steady >= give_up_at)
+            end_as(JobState::cancelled, "its 'tercet run' did not answer");
+    }
     if (verdict_) return {};
 
     auto parcel = terminal_ ? os::receive_parcel(terminal_) : std::nullopt;

@@ -41,6 +41,9 @@ TEST(Options, ThatAreWrongAreNamed) {
     EXPECT_THAT(problem_with({"--cpus", "2"}), HasSubstr("Did you mean '--cpus-per-task'?"));
     EXPECT_THAT(problem_with({"-Hz"}), HasSubstr("There is no option '-z'."));
     EXPECT_EQ(problem_with({"--hold=yes"}), "--hold takes no value.");
+    EXPECT_THAT(problem_with({"--wrap", "ls"}), HasSubstr("tercet submit -- sh -c"));
+    EXPECT_THAT(problem_with({"-o", "out/"}), HasSubstr("such as out/%j.out"));
+    EXPECT_THAT(problem_with({"-e", "/dev/stderr"}), HasSubstr("Leave the option out"));
     EXPECT_EQ(problem_with({"-t"}), "-t needs a value: -t TIME");
     EXPECT_THAT(problem_with({"--mem", "lots"}), HasSubstr("--mem: 'lots' is not an amount"));
     EXPECT_THAT(problem_with({}, "#!/bin/sh\n\n#TERCET -t soon\n"),

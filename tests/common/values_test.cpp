@@ -58,6 +58,7 @@ TEST(Array, NumbersItsTasksInRisingOrder) {
     EXPECT_EQ(array.throttle, 2);
     EXPECT_EQ(array.index_at(4), 25);
     EXPECT_EQ(array.position_of(26), std::nullopt);
+    EXPECT_EQ(ArraySpec::parse("1-5:2,2-4:2").describe(0, 5), "1,2,3,4,5");
     EXPECT_EQ(array.describe(2, 3), "4,20-25:5");
     for (const char* text : {"", "3-1", "1,1", "1-5,4", "0-9:0", "1%0", "0-10000000", "a"}) {
         EXPECT_THROW(ArraySpec::parse(text), InputError) << text;

@@ -128,3 +128,23 @@ def test_step_cannot_outgrow_its_job(tercet: Tercet) -> None:
 def test_step_may_use_all_of_a_malleable_job_and_no_more(tercet: Tercet) -> None:
     command = "for cores in 2 3; do tercet run -c $cores -- true 2>/dev/null; echo $?; done"
     assert tercet.submit(command, "-n 2 -c 2 --malleable").completes() == "0\n2\n"
+
+
+@pytest.mark.parametrize("command", [["sh", "-c", "true; mpirun echo rank"], ["./ranks.sh"]])
+def test_command_that_starts_its_own_ranks_runs_once(tercet: Tercet, command: list[str]) -> None:
+    tercet.write("ranks.sh", "#!/bin/sh\nexec /usr/bin/mpirun echo rank\n").chmod(0o755)
+    assert tercet("run", "-n", 2, "--", *command) == "rank\n" * 2
+
+
+@pytest.mark.slow
+def test_stopped_client_does_not_keep_cores_idle(tercet: Tercet) -> None:
+    blocker = tercet.occupy("-c 4")
+    client = tercet.start("run", "--", "touch", "ran")
+    eventually(lambda: len(tercet.json("jobs")) == 2)
+
+    client.send_signal(signal.SIGSTOP)
+    tercet("cancel", blocker)
+    Job(tercet, "2").reaches(state="cancelled")
+    client.send_signal(signal.SIGCONT)
+    assert "did not answer" in finish(client, status=1)[1]
+    assert not (tercet.folder / "ran").exists()
