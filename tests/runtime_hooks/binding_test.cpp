@@ -123,7 +123,7 @@ TEST_F(Binding, ARigidJobsLibgompIsShownNoMoreThanItHas) {
 TEST_F(Binding, APlanThatOvertakesARequestWins) {
     FakeAgent agent(JobKind::malleable, {a, b});
     Process app =
-        agent.start({probe("plain")}, {{"LD_PRELOAD", HOOKS_LIBRARY ":" + plugin("tool")}});
+        agent.start({probe("plain")}, {{"LD_PRELOAD", preload({HOOKS_LIBRARY, plugin("tool")})}});
     ASSERT_EQ(app.ask("pin sched " + list({b})), "paused");
     agent.publish({a});
     repin(app.pid(), {a});

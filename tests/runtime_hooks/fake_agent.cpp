@@ -2,6 +2,7 @@
 #include "tests/runtime_hooks/fake_agent.h"
 
 #include <filesystem>
+#include <map>
 #include <stdexcept>
 
 #include <fcntl.h>
@@ -56,6 +57,17 @@ std::string probe(const std::string& name) {
     return PROBES_DIR "/" + name;
 }
 
+std::string preload(const std::vector<std::string>& libraries) {
+    static std::map<std::string, int> kept_open;
+    std::string value;
+    for (const std::string& path : libraries) {
+        if (!kept_open.contains(path)) kept_open[path] = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+        if (!value.empty()) value += ':';
+        value += "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(kept_open[path]);
+    }
+    return value;
+}
+
 std::string plugin(const std::string& name) {
     return PROBES_DIR "/lib" + name + ".so";
 }
@@ -96,7 +108,7 @@ void FakeAgent::publish(const Cpus& pool, const std::vector<page::Share>& shares
 
 Variables FakeAgent::variables() const {
     return {
-        {"LD_PRELOAD", HOOKS_LIBRARY},
+        {"LD_PRELOAD", preload({HOOKS_LIBRARY})},
         {page::path_variable, "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file_)},
         {"OMP_NUM_THREADS", "4"},
         {"OMP_WAIT_POLICY", "passive"}};

@@ -22,6 +22,8 @@ Cpus cores(int count);
 
 std::string probe(const std::string& name);
 std::string plugin(const std::string& name);
+/// A value for LD_PRELOAD, which has no way to quote a blank in a path.
+std::string preload(const std::vector<std::string>& libraries);
 /// What Open MPI tells a rank on the first node.
 Variables rank(int index, int of);
 

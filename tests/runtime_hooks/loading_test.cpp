@@ -73,9 +73,9 @@ TEST(Loading, AsanRunsAsARankWithItsOptionsOverwritten) {
 
 TEST(Loading, TheUsersPreloadWorksOnEitherSideOfOurs) {
     const FakeAgent agent(JobKind::malleable, cores(2));
-    for (const std::string& preload :
-         {plugin("tool") + ":" HOOKS_LIBRARY, HOOKS_LIBRARY ":" + plugin("tool")}) {
-        EXPECT_EQ(agent.start({probe("c")}, {{"LD_PRELOAD", preload}}).ask("team"), "tool:2");
+    for (const std::string& both :
+         {preload({plugin("tool"), HOOKS_LIBRARY}), preload({HOOKS_LIBRARY, plugin("tool")})}) {
+        EXPECT_EQ(agent.start({probe("c")}, {{"LD_PRELOAD", both}}).ask("team"), "tool:2");
     }
 }
 
