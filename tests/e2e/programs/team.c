@@ -1,7 +1,6 @@
 // Prints the size of its OpenMP team whenever that changes, until the file "stop" exists.
-#include <stdio.h>
-
 #include <omp.h>
+#include <stdio.h>
 #include <unistd.h>
 
 int main(void) {
