@@ -113,7 +113,7 @@ Operands parse_options(const Options& options, const Words& words, OptionsStand 
 }
 
 std::string describe_options(const Options& options) {
-    constexpr std::size_t help_column = 30;
+    constexpr std::size_t help_column = 32;
     std::string text;
     for (const Option& option : options) {
         if (option.help.empty()) continue;
