@@ -135,14 +135,8 @@ std::vector<Observation> Host::poll(Instant now) {
         shepherds_.tidy(now);
         next_tidying_ = now + tidying_interval;
     }
-    if (now < next_poll()) return news;
-
-    const ProcessTree tree = ProcessTree::read();
-    for (auto next = residents_.begin(); next != residents_.end();) {
-        Resident& resident = next++->second;
-        if (resident.next_inspection() > now) continue;
-        news.push_back(noted(resident.inspect(tree, now)));
-    }
+    const auto is_due = [&](const Resident& resident) { return resident.next_inspection() <= now; };
+    std::ranges::move(inspect_if(is_due, now), std::back_inserter(news));
     return news;
 }
 
@@ -154,12 +148,18 @@ Instant Host::next_poll() const {
 }
 
 std::vector<Observation> Host::inspect() {
-    const ProcessTree tree = ProcessTree::read();
+    return inspect_if(&Resident::is_malleable, Moment::now().steady);
+}
+
+std::vector<Observation> Host::inspect_if(const std::function<bool(const Resident&)>& is_wanted,
+                                          Instant now) {
+    std::optional<ProcessTree> tree;
     std::vector<Observation> news;
     for (auto next = residents_.begin(); next != residents_.end();) {
         Resident& resident = next++->second;
-        if (resident.is_malleable())
-            news.push_back(noted(resident.inspect(tree, Moment::now().steady)));
+        if (!is_wanted(resident)) continue;
+        if (!tree) tree = ProcessTree::read();
+        news.push_back(noted(resident.inspect(*tree, now)));
     }
     return news;
 }

@@ -1,6 +1,7 @@
 // The real machine under a node agent.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "node_rm/host/resident.h"
@@ -28,6 +29,9 @@ private:
     std::optional<Inheritance> take_over(const std::string& path, const ProcessTree& tree);
     os::Fd write_errand(const Launch& launch, const Grant& grant, const LaunchFiles& files,
                         const Shepherd& shepherd) const;
+    /// With one reading of /proc for all of them, and none if there are none.
+    std::vector<Observation> inspect_if(const std::function<bool(const Resident&)>& is_wanted,
+                                        Instant now);
     /// Lets go of the resident if `seen` says that it has ended.
     Observation noted(Observation seen);
 
