@@ -71,8 +71,7 @@ int trace(const Words& words) {
 
     std::ofstream file;
     if (path != "-") {
-        const std::string whole = os::absolute_path(path);
-        os::make_folders(whole.substr(0, whole.rfind('/') + 1));
+        os::make_folders(os::folder_of(os::absolute_path(path)));
         file.open(path);
         if (!file) os::fail("open", path);
     }

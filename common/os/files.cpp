@@ -106,6 +106,10 @@ std::string absolute_path(const std::string& path) {
     return tidy.empty() ? "/" : tidy;
 }
 
+std::string folder_of(const std::string& path) {
+    return path.substr(0, path.rfind('/') + (path.rfind('/') == 0 ? 1 : 0));
+}
+
 std::string_view base_name(std::string_view path) {
     return path.substr(path.rfind('/') + 1);
 }

@@ -36,6 +36,8 @@ std::vector<std::string> list_folder(const std::string& path);
 
 /// Tidies `.` and doubled slashes, but leaves `..` alone, as it may follow a link.
 std::string absolute_path(const std::string& path);
+/// The folder that holds an absolute path.
+std::string folder_of(const std::string& path);
 std::string_view base_name(std::string_view path);
 
 }  // namespace tercet::os

@@ -38,7 +38,7 @@ Fd socket_at(const std::string& path, int (*attach)(int, const sockaddr*, sockle
 
 ShortPath::ShortPath(const std::string& path) : path_(path) {
     if (path.size() < sizeof sockaddr_un::sun_path) return;
-    folder_ = open_file(path.substr(0, path.rfind('/')), O_PATH | O_DIRECTORY);
+    folder_ = open_file(folder_of(path), O_PATH | O_DIRECTORY);
     path_ = fmt::format("/proc/self/fd/{}/{}", folder_.get(), base_name(path));
 }
 

@@ -121,7 +121,7 @@ std::string Claim::script_path(const std::string& claim_path) {
 void Claim::remove(const std::string& path) {
     const std::string script = script_path(path);
     ::unlink(script.c_str());
-    ::rmdir(script.substr(0, script.rfind('/')).c_str());
+    ::rmdir(os::folder_of(script).c_str());
     ::unlink(path.c_str());
 }
 

@@ -20,14 +20,14 @@ os::Fd open_output(const std::string& path, bool is_shared) {
     const int flags =
         O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_NONBLOCK | (is_shared ? 0 : O_TRUNC);
     os::Fd file{::open(path.c_str(), flags | O_CLOEXEC, 0666)};
-    if (!file && errno == ENOENT) os::make_folders(path.substr(0, path.rfind('/')));
+    if (!file && errno == ENOENT) os::make_folders(os::folder_of(path));
     if (!file) file = os::open_file(path, flags, 0666);
     ::fcntl(file.get(), F_SETFL, O_APPEND);
     return file;
 }
 
 void copy_script(const os::Fd& script, const std::string& path) {
-    ::mkdir(path.substr(0, path.rfind('/')).c_str(), 0700);
+    ::mkdir(os::folder_of(path).c_str(), 0700);
     const os::Fd copy = os::open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0700);
     off_t offset = 0;
     while (const ssize_t count = ::sendfile(copy.get(), script.get(), &offset, max_script_bytes)) {
