@@ -260,7 +260,10 @@ void Shell::close() {
 }
 
 void Shell::commit_if_due(Moment now) {
-    if (!store_ || !store_->has_uncommitted()) return;
+    if (!store_ || !store_->has_uncommitted()) {
+        commit_by_ = never;  // The service may have committed by itself.
+        return;
+    }
     has_had_work_ |= commit_by_ == never;
     commit_by_ = std::min(commit_by_, now.steady + commit_delay);
     if (post_.empty() && now.steady < commit_by_) return;

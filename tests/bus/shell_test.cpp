@@ -1,5 +1,6 @@
 #include "bus/shell.h"
 
+#include "common/store/database.h"
 #include "tests/support/support.h"
 
 namespace tercet {
@@ -65,6 +66,20 @@ TEST_F(ShellTest, LetsAKeySpeakForItsOwnHostOnly) {
     EXPECT_THAT(hears(host("node key"), hello_as("n2")), IsEmpty());
     EXPECT_THAT(hears(host("login key"), hello_as("n1")), IsEmpty());
     EXPECT_THAT(hears({"route", 8}, hello_as("n1")), IsEmpty());
+}
+
+TEST(Shell, WantsNoTurnForACommitThatItsServiceHasMade) {
+    struct Idler : Service, Transport {
+        Instant end_turn(Moment /*now*/) override { return never; }
+        bool send(const Letter& /*letter*/) override { return true; }
+    } transport;
+    constexpr std::array schema{"CREATE TABLE marks (mark INTEGER)"};
+    Database store{":memory:", schema};
+    Shell shell{[](Post&, Moment) { return std::make_unique<Idler>(); }, &store, {}, moment_at(0s)};
+    store.write("INSERT INTO marks VALUES (1)");
+    EXPECT_NE(shell.end_turn(moment_at(0s), transport), never);
+    store.commit();
+    EXPECT_EQ(shell.end_turn(moment_at(1ms), transport), never);
 }
 
 }  // namespace
