@@ -34,8 +34,10 @@ std::optional<TimePoint> in_utc(Instant deadline, Moment now) {
     return now.in_utc(deadline);
 }
 
+/// Within this boot, however the calendar has been set since.
 Instant start_of(const Observation& seen, Moment now) {
-    return now.steady - std::max(now.utc - seen.start_time.value_or(now.utc), 0us);
+    const Duration age = now.utc - seen.start_time.value_or(now.utc);
+    return std::max(now.steady - std::max(age, 0us), Instant{});
 }
 
 }  // namespace

@@ -120,5 +120,19 @@ TEST(Suspension, ResumesAMalleableJobOnWhatThereIs) {
     EXPECT_EQ(node.grants[solver].clock.deadline(), node.now.steady + 4h);
 }
 
+TEST(ProcessorManager, TakesOverAJobThatByTheCalendarBeganBeforeTheBoot) {
+    const Moment now = moment_at(0s);
+    const AttemptId attempt{JobId{1}, 1};
+    const Grant grant{.attempt = attempt, .demand = {1_cores, 1_cores}, .pool = {CoreIndex{0}}};
+    ProcessorManager manager{{.shape = {"n1", 1_cores, 1024_mb}},
+                             carve_node({.allowed = {0}}, {.cpus = 1_cores}, 0).topology,
+                             {},
+                             {{grant, {.attempt = attempt, .start_time = now.utc - 24h}}},
+                             now};
+    NodeOutbox out;
+    manager.on_orders({.resizes = {{attempt, grant.demand, true}}}, now, out);
+    EXPECT_TRUE(out.regrants.at(0).is_suspended());
+}
+
 }  // namespace
 }  // namespace tercet
