@@ -13,12 +13,27 @@ constexpr int misses_if_not = 3;
 
 }  // namespace
 
+void Idealizer::follow_calendar(Moment now, Outbox& out) {
+    const Duration jump = calendar_.take_jump(now);
+    if (jump == 0s) return;
+    for (auto& [id, handover] : handovers_) {
+        handover.ticket.issued += jump;
+        out.tickets.push_back(handover.ticket);
+        if (handover.exit) handover.exit->time += jump;
+        Job& job = backlog_.at(id);
+        if (!job.is_dispatched()) continue;
+        allow_for_jump(job.attempts.back(), jump);
+        backlog_.update(job);
+    }
+}
+
 void Idealizer::on_listing(std::vector<Listed> listing, const std::string& trouble, Moment now,
                            Outbox& out) {
     if (!trouble.empty()) {
         out.remarks.push_back(trouble_ = trouble);
         return polls_.failed(now.steady, backoff_, step());
     }
+    follow_calendar(now, out);
     polls_.answered(now.steady, settings_.config.poll_interval, step());
     listing_ = std::move(listing);
     has_listed_ = true;
@@ -155,6 +170,7 @@ void Idealizer::doom_if_ordered(const Handover& handover) {
 }
 
 void Idealizer::on_marks(const Ticket& ticket, const Marks& marks, Moment now, Outbox& out) {
+    follow_calendar(now, out);
     Handover* handover = handover_of(ticket.job, ticket.tag);
     if (!handover) return;
     const Job& job = backlog_.at(ticket.job);

@@ -20,6 +20,7 @@ constexpr Duration rebuff_memory = 10min;
 
 Idealizer::Idealizer(Settings settings, State state, std::uint64_t seed, Moment now, Outbox& out)
     : settings_(std::move(settings)),
+      calendar_(now),
       serial_(state.serial),
       backoff_(seed),
       survey_(std::move(state.survey)) {
@@ -67,6 +68,7 @@ void Idealizer::on_submission(Submission submission, Moment now, Outbox& out) {
 }
 
 Instant Idealizer::pass(Moment now, Outbox& out) {
+    follow_calendar(now, out);
     out.lists |= polls_.ask(now.steady);
     out.surveys |= surveys_.ask(now.steady);
     const Instant next_cancel = send_cancels(now, out);

@@ -11,6 +11,7 @@
 #include "broker/batch/backlog.h"
 #include "broker/batch/pacing.h"
 #include "broker/batch/ticket.h"
+#include "common/calendar_watch.h"
 #include "common/control.h"
 #include "common/error.h"
 #include "common/event.h"
@@ -167,6 +168,7 @@ private:
     static Event& note(EventKind kind, const Job& job, TimePoint time, Outbox& out);
 
     // following.cpp
+    void follow_calendar(Moment now, Outbox& out);
     void recognise_renamed();
     void follow(Handover& handover, const std::vector<const Listed*>& lines, Moment now,
                 Outbox& out);
@@ -196,6 +198,7 @@ private:
     Verdict end_in_system(const Handover& handover);
 
     Settings settings_;
+    CalendarWatch calendar_;
     Backlog backlog_;
     std::uint64_t serial_;
     std::map<JobId, Handover> handovers_;

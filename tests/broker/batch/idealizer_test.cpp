@@ -257,6 +257,17 @@ TEST(Idealizer, EndsAJobAtItsLimitButNotForTimeSuspended) {
     EXPECT_NEAR(world.job(id).core_seconds(), 12, 3);
 }
 
+TEST(Idealizer, TakesNoJumpOfTheCalendarForTimeThatAJobHasUsed) {
+    World world;
+    world.run_time = 20s;
+    const JobId id = world.submit();
+    world.run_for(5s);
+    world.set_calendar(24h);
+    ASSERT_TRUE(world.settle());
+    EXPECT_EQ(world.job(id).state, JobState::completed);
+    EXPECT_NEAR(world.job(id).core_seconds(), 20, 1);
+}
+
 TEST(Idealizer, FailsAWholeArrayThatIsRejected) {
     World world;
     world.rejection = "no such account";

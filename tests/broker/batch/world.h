@@ -39,6 +39,7 @@ public:
     /// Until all jobs have ended, and the system has none of them left. False if that never comes.
     bool settle();
     void restart();
+    void set_calendar(Duration ahead) { now_.utc += ahead; }
     /// As the system itself would. One that is killed leaves no exit status.
     void end(SystemJob& it, BatchState state, bool is_killed = false);
 
