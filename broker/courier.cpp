@@ -9,6 +9,8 @@ namespace tercet {
 namespace {
 
 constexpr Duration longest_wait = 1h;
+/// The calendar may jump meanwhile.
+constexpr Duration longest_rest_of_courier = 1min;
 constexpr std::size_t errors_logged = 300;
 
 }  // namespace
@@ -38,8 +40,9 @@ void Courier::start_due(const std::string& path, Duration timeout, Moment now) {
         "SELECT serial, submission, tries, due, json FROM notices ORDER BY due, serial");
     while (running_.size() < max_running && rows.next()) {
         const TimePoint due{Duration{rows.number(3)}};
-        if (due > now.utc) {
-            look_at_ = now.steady + std::min(due - now.utc, longest_wait);
+        // One that is due later than any wait could make it was set by a clock that has gone back.
+        if (due > now.utc && due <= now.utc + longest_wait) {
+            look_at_ = now.steady + std::min<Duration>(due - now.utc, longest_rest_of_courier);
             return;
         }
         // One at a time for each job, so that its end does not overtake its beginning.

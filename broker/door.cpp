@@ -247,7 +247,17 @@ ControlReply BrokerService::reply_to_repeat(const UpdateCall& call) const {
     const BrokerStore::Update update = store_.update_with_key(call.key).value();
     const Submission job = store_.jobs().submission_of(update.submission).value();
     const std::string label = std::to_string(job.id.value());
-    if (job.edition > update.edition) return only(label, Effect::done, "");
+    if (job.edition > update.edition) {
+        // Of the updates for one edition the site takes only one, and no record says which.
+        Rows rivals =
+            database_.read("SELECT count(*) FROM updates WHERE submission = ? AND edition = ?",
+                           job.id, update.edition);
+        if (rivals.next() && rivals.number(0) == 1) return only(label, Effect::done, "");
+        return only(label, Effect::refused,
+                    fmt::format("Job {} has been changed, but perhaps by another update.\nLook at "
+                                "it, and try again if need be.",
+                                label));
+    }
     if (store_.has_update_under_way(job)) return {{until_ruled(job.site, label)}};
     return only(label, Effect::refused,
                 fmt::format("Job {} had started or ended, and was not changed.", label));

@@ -73,6 +73,15 @@ TEST(Update, IsDoneOnceHoweverOftenItIsRepeated) {
     EXPECT_EQ(JobStore{rig.store}.submission_of(id).value().spec.name, "second");
 }
 
+TEST(Update, ThatWasRefusedIsNotSaidToBeDoneBecauseAnotherWas) {
+    Rig rig;
+    const JobId id = rig.submit(array_of({}, "1-2").spec);
+    rig.site.start(id);
+    EXPECT_EQ(verdict_in(rig.call(renaming(id, "late"))).effect, Effect::refused);
+    EXPECT_EQ(verdict_in(rig.call(UpdateCall{{id}, {}, {}, 1, "throttle"})).effect, Effect::done);
+    EXPECT_EQ(verdict_in(rig.call(renaming(id, "late"))).effect, Effect::refused);
+}
+
 TEST(Update, IsOnRecordOnlyOnceTheSiteHasIt) {
     Rig rig;
     const JobId id = rig.submit(spec_of("job"));
@@ -185,6 +194,17 @@ TEST(Notices, OutliveACrashAndAFailingCommand) {
     rig.turn(1s);
     rig.crash();
     EXPECT_THAT(deliver(rig), IsEmpty());
+}
+
+TEST(Notices, DoNotWaitForACalendarThatHasBeenSetBack) {
+    Rig rig{{.notify = "/notify"}};
+    rig.site.end(rig.submit(with_mail("END")), JobState::completed);
+    rig.settle();
+    std::exchange(rig.commands, {}).back()->result = {.status = 1};
+    EXPECT_THAT(deliver(rig), IsEmpty());
+    rig.store.write("UPDATE notices SET due = due + ?", Duration{24h}.count());
+    rig.turn(1s);
+    EXPECT_THAT(deliver(rig), ElementsAre("END"));
 }
 
 TEST(Notices, GoAFewAtATime) {
