@@ -89,6 +89,7 @@ void SiteService::revoke(const std::string& name, Moment now) {
     if (!host) return;  // It was named twice.
     on_node_events(nodes_.remove(name), now);
     if (host->takes_jobs) scheduler_.retire(name, now);
+    out_.drains.erase(name);
     store_.revoke(name);
     hosts_.erase(std::string{host->key});
     log::info(fmt::format("Revoked the key of {}.", name));

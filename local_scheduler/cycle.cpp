@@ -41,6 +41,21 @@ void Scheduler::reassess(Moment now) {
     sweep_.is_stale = true;
 }
 
+void Scheduler::follow_calendar(Moment now) {
+    const Duration jump = calendar_.take_jump(now);
+    if (jump == 0s) return;
+    for (const JobId id : jobs_.dispatched()) {
+        Job& job = *jobs_.find(id);
+        allow_for_jump(job.attempts.back(), jump);
+        if (job.eviction) job.eviction->due += jump;
+        jobs_.update(job);
+    }
+    // Enclosures are laid out on the monotonic clock, and some jobs' times to begin may lie ahead
+    // again.
+    are_nodes_changed_ = sweep_.is_stale = true;
+    plan_.unreserve_all();
+}
+
 void Scheduler::refresh_reservations(Moment now) {
     if (!are_nodes_changed_ && now.steady < plan_.enclosures().next_change()) return;
     const bool were_nodes_changed = std::exchange(are_nodes_changed_, false);

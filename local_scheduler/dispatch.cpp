@@ -54,6 +54,7 @@ void Scheduler::dispatch(Job& job, ScalingCurve expected, Moment now, SiteOutbox
     const TraceDetail asked = submission.spec.trace;
     attempt.trace = asked == TraceDetail::usual ? config_.trace.detail : asked;
     attempt.number = static_cast<std::uint32_t>(job.attempts.size());
+    attempt.counted_until = now.utc;
     attempt.sized_because = bidders_.front().terms.because;
     std::optional<Duration> lease;
     if (submission.spec.requeue) {

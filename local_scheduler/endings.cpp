@@ -62,6 +62,9 @@ void Scheduler::on_part_ended(Job& job, SiteNode& node, Outcome outcome, Moment 
     attempt.allocations[part].has_ended = true;
     node.remove(job.id());
     sweep_.is_stale = true;
+    // Its node's calendar may have been set since then.
+    outcome.time =
+        std::min(std::max(outcome.time, attempt.start_time.value_or(TimePoint{})), now.utc);
     judge_node(node, job, outcome, out);
     if (const auto usage = std::exchange(outcome.usage, {})) add_usage(attempt, *usage);
     if (part > 0 && outcome.state == JobState::failed &&

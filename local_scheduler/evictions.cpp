@@ -63,6 +63,9 @@ void Scheduler::evict(Job& victim, JobId beneficiary, Moment now, SiteOutbox& ou
 void Scheduler::tend_evicted(Moment now, SiteOutbox& out) {
     for (const JobId id : std::set{evicted_}) {
         Job& job = *jobs_.find(id);
+        // The calendar may have been set back while the site was down.
+        const Duration most_notice = has_stopped(job) ? 0s : rulebook_->rules().preemption_grace;
+        job.eviction->due = std::min(job.eviction->due, now.utc + most_notice);
         if (has_stopped(job)) {
             end_absence_if_due(job, now);
         } else if (!job.requeueing && now.utc >= job.eviction->due) {

@@ -166,7 +166,13 @@ std::vector<const Submission*> JobTable::submissions() const {
 }
 
 void JobTable::wake(TimePoint now) {
-    awake_until_ = now;
+    if (now < std::exchange(awake_until_, now)) {
+        // The calendar has been set back. Left in line, they would drop out in the middle of a
+        // pass.
+        for (const auto& [id, job] : jobs_) {
+            if (submission_of(job).spec.begin > now) index(job);
+        }
+    }
     while (!sleepers_.empty() && sleepers_.begin()->first <= now)
         index(jobs_.at(sleepers_.extract(sleepers_.begin()).value().second));
 }

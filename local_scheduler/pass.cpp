@@ -36,6 +36,7 @@ Instant Scheduler::pass(Moment now, SiteOutbox& out) {
         if (out.on_phase) out.on_phase(phase);
     };
     enter(Phase::reservations);
+    follow_calendar(now);
     watch_nodes(now, out);
     refresh_reservations(now);
     if (is_open) {

@@ -31,7 +31,7 @@ void JobTable::reassess(const QueueOrder& order, Rulebook& rulebook, CoreCount s
     order_ = &order;
     rulebook_ = &rulebook;
     queue_ = {};
-    count_dispatched_ = 0;
+    count_dispatched_ = count_transfers_ = 0;
     rulebook.start_over(site);
     for (auto& [id, family] : families_) {
         family.dispatched.clear();

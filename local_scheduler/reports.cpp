@@ -26,6 +26,13 @@ std::string reason_of_started(const Job& job) {
                        to_string(job.attempts.back().allocations.front().guaranteed));
 }
 
+/// From the first node of an attempt that was given up there, and is still being ended on others.
+bool is_late_completion(const Job& job, const SiteNode& node, const AttemptStatus& status) {
+    return job.is_dispatched() && job.attempt_id() == status.attempt &&
+           job.attempts.back().allocations.front().node == node.name() &&
+           status.outcome->state == JobState::completed;
+}
+
 /// A node's key lets it speak of itself alone, but what it says goes into sums and plans.
 bool is_plausible(const NodeReport& report) {
     if (const auto& identity = report.identity) {
@@ -45,6 +52,7 @@ bool is_plausible(const NodeReport& report) {
 
 void Scheduler::on_node_report(const std::string& name, const NodeReport& report, Moment now,
                                SiteOutbox& out) {
+    follow_calendar(now);
     SiteNode& node = nodes_.at(name);
     if (!is_plausible(report) || (!node.is_up() && !report.identity)) return;
     const NodeShape known_shape = report.identity ? node.shape() : NodeShape{};
@@ -114,7 +122,7 @@ void Scheduler::on_status(SiteNode& node, const AttemptStatus& status, Moment no
         const bool is_starting = !attempt.start_time && !rulebook_->rules().reservations.empty();
         const bool is_changed =
             is_resized || is_starting || allocation.fixed_because != status.fixed_because;
-        note_cores(*job, part, status, out);
+        note_cores(*job, part, status, now, out);
         note_processes(*job, node, status, out);
         allocation.fixed_because = status.fixed_because;
         if (part == 0) attempt.deadline = status.deadline;
@@ -144,6 +152,10 @@ void Scheduler::on_stray(SiteNode& node, const AttemptStatus& status, Moment now
     Job* job = jobs_.find(status.attempt.job);
     if (!job) {
         out.late_outcomes.push_back({status.attempt, node.name(), *status.outcome});
+    } else if (is_late_completion(*job, node, status)) {
+        Outcome& outcome = job->attempts.back().outcome.emplace(*status.outcome);
+        outcome.usage.reset();
+        conclude(*job, now, out);
     } else if (job->correct(status.attempt.number, node.name(), *status.outcome)) {
         const bool need_not_run_again = status.outcome->state == JobState::completed &&
                                         status.attempt.number == job->attempts.size();
@@ -151,7 +163,7 @@ void Scheduler::on_stray(SiteNode& node, const AttemptStatus& status, Moment now
     }
 }
 
-void Scheduler::note_cores(Job& job, std::size_t part, const AttemptStatus& status,
+void Scheduler::note_cores(Job& job, std::size_t part, const AttemptStatus& status, Moment now,
                            SiteOutbox& out) {
     Attempt& attempt = job.attempts.back();
     Allocation& allocation = attempt.allocations[part];
@@ -169,16 +181,18 @@ void Scheduler::note_cores(Job& job, std::size_t part, const AttemptStatus& stat
     const bool has_moved = allocation.cpus != status.cpus;
     if (attempt.start_time && (has_moved || status.suspended != was_suspended)) {
         if (allocation.cores != status.cores) ++attempt.resizes;
-        attempt.count_until(status.changed);
+        attempt.count_until(std::min(status.changed, now.utc));
     }
     allocation.cores = status.cores;
     allocation.cpus = status.cpus;
 
     if (!attempt.start_time) {
         if (part > 0) return;
-        attempt.start_time = status.start_time;
+        // Its node's calendar may have been set since then.
+        const TimePoint sent = std::exchange(attempt.counted_until, {}).value_or(TimePoint{});
+        attempt.start_time = std::min(std::max(*status.start_time, sent), now.utc);
         for (const Allocation& each : attempt.allocations)
-            note_cores_of(each, EventKind::started, *status.start_time);
+            note_cores_of(each, EventKind::started, *attempt.start_time);
     } else if (status.suspended != was_suspended) {
         note_cores_of(allocation, status.suspended ? EventKind::suspended : EventKind::resumed,
                       status.changed);

@@ -8,6 +8,7 @@ namespace tercet {
 
 Scheduler::Scheduler(SiteConfig config, Forecaster& predictor, SiteState state, Moment now)
     : config_(std::move(config)),
+      calendar_(now),
       predictor_(predictor),
       past_charges_(std::move(state.charges)),
       rulebook_(std::make_unique<Rulebook>(config_.rules, past_charges_, now.utc)),
@@ -82,7 +83,10 @@ void Scheduler::enrol(const std::string& name, Moment now) {
 }
 
 void Scheduler::retire(const std::string& name, Moment now) {
-    nodes_.at(name).is_retired = true;
+    SiteNode& node = nodes_.at(name);
+    node.is_retired = true;
+    // The next host of that name starts afresh.
+    node.health.resume();
     update_offer();
     wake_at(now.steady);
 }

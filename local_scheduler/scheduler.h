@@ -14,6 +14,7 @@
 #include "bus/client_messages.h"
 #include "bus/grid_messages.h"
 #include "bus/node_messages.h"
+#include "common/calendar_watch.h"
 #include "common/config.h"
 #include "common/forecast.h"
 #include "common/phase.h"
@@ -194,6 +195,7 @@ private:
     void wake_at(Instant time) { next_vigil_ = std::min(next_vigil_, time); }
 
     // cycle.cpp
+    void follow_calendar(Moment now);
     void refresh_reservations(Moment now);
     void refresh_priorities(Moment now);
     void reassess(Moment now);
@@ -343,13 +345,15 @@ private:
     void reconcile(SiteNode& node, const NodeReport& report, Moment now, SiteOutbox& out);
     void on_status(SiteNode& node, const AttemptStatus& status, Moment now, SiteOutbox& out);
     void on_stray(SiteNode& node, const AttemptStatus& status, Moment now, SiteOutbox& out);
-    void note_cores(Job& job, std::size_t part, const AttemptStatus& status, SiteOutbox& out);
+    void note_cores(Job& job, std::size_t part, const AttemptStatus& status, Moment now,
+                    SiteOutbox& out);
     void take_back(Job& job, SiteNode& node, Moment now, SiteOutbox& out);
     void note_processes(Job& job, const SiteNode& node, const AttemptStatus& status,
                         SiteOutbox& out);
     Job* job_for(const SiteNode& node, AttemptId attempt);
 
     SiteConfig config_;
+    CalendarWatch calendar_;
     Forecaster& predictor_;
     PastCharges past_charges_;
     std::unique_ptr<Rulebook> rulebook_;

@@ -93,8 +93,8 @@ void Scheduler::judge_node(SiteNode& node, const Job& job, Outcome& outcome, Sit
 void Scheduler::judge_earlier_nodes(const Job& job, Moment now, SiteOutbox& out) {
     for (const Attempt& attempt : job.attempts) {
         const auto node = nodes_.find(attempt.allocations.front().node);
-        if (node == nodes_.end() || attempt.allocations.size() > 1 || !attempt.outcome ||
-            attempt.outcome->mishap != Mishap::fast_failure)
+        if (node == nodes_.end() || node->second.is_retired || attempt.allocations.size() > 1 ||
+            !attempt.outcome || attempt.outcome->mishap != Mishap::fast_failure)
             continue;
         NodeHealth& health = node->second.health;
         const bool is_shown_up =

@@ -38,8 +38,10 @@ void FairShare::decay(Share& share, TimePoint time) const {
 }
 
 void FairShare::charge(const Charge& charge) {
+    // All shares must have decayed as far as the site's has, even if the calendar is set back.
+    const TimePoint time = std::max(charge.time, site_.as_of);
     const auto add_to = [&](Share& share) {
-        decay(share, charge.time);
+        decay(share, time);
         share.charged += charge.core_seconds;
     };
     const auto& [user, account, queue, level] = charge.payer;
@@ -68,7 +70,7 @@ void FairShare::count_running(const ByCredential<Share*>& shares, double core_se
 void FairShare::settle(TimePoint now) {
     decay(site_, now);
     for (std::size_t kind = 0; kind < shares_.size(); ++kind)
-        settle(rules_.shares[kind], shares_[kind], now);
+        settle(rules_.shares[kind], shares_[kind], site_.as_of);
 }
 
 void FairShare::settle(const ShareRule& rule, Shares& shares, TimePoint now) const {

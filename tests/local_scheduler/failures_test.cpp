@@ -53,6 +53,19 @@ TEST(LostNode, MayYetSayThatARequeuedJobHadCompleted) {
     EXPECT_EQ(site.started().size(), 1);
 }
 
+TEST(LostNode, MayYetSaySoWhileTheJobIsBeingEndedOnAnother) {
+    TestSite site{"easy", {1, 1}};
+    const JobId job = site.submit(job_that(true, 2));
+    site.lose("n1");
+    site.finish(job);
+    site.cut_off("n2");
+    site.wait(10min);
+    site.rejoin("n1");
+    site.rejoin("n2");
+    EXPECT_EQ(site.job(job).state, JobState::completed);
+    EXPECT_EQ(site.started().size(), 1);
+}
+
 TEST(LostNode, IsBlamedWhenTheLauncherOnAnotherFails) {
     TestSite site{"easy", {1, 1, 1}};
     const JobId job = site.submit(job_that(true, 2));

@@ -272,6 +272,28 @@ TEST(Begin, KeepsAJobOutOfTheQueueUntilThen) {
     EXPECT_EQ(site.job(later).attempts.at(0).start_time, spec.begin);
 }
 
+TEST(Transfers, ThatRunThroughAReloadCountOnlyOnceAgainstTheirLimit) {
+    TestSite site = TestSite::with("staging.max_transfers = 1", {1});
+    JobSpec transfer = job_of("transfer", rigid(0), 1h);
+    transfer.type = JobType::transfer;
+    const JobId first = site.submit(transfer);
+    const JobId second = site.submit(transfer);
+    site.reload("staging.max_transfers = 1");
+    EXPECT_EQ(site.job(second).state, JobState::pending);
+    site.finish(first);
+    EXPECT_EQ(site.job(second).state, JobState::running);
+}
+
+TEST(RevokedNode, LeavesNoDrainToTheNextOfItsName) {
+    TestSite site{{}, {{"n1", 1_cores, 8192_mb}}, true};
+    site.scheduler().drain("n1", "its disk is dying", site.outbox());
+    site.lose("n1");
+    site.scheduler().retire("n1", site.now());
+    site.scheduler().enrol("n1", site.now());
+    site.restart("n1", "another host");
+    EXPECT_EQ(site.job(submit(site, "job", 1, 1h)).state, JobState::running);
+}
+
 TEST(SizeZero, StartsOnAFullSiteAheadOfTheQueueAndCostsNothing) {
     TestSite site{"fifo", {1}};
     submit(site, "running", 1, 1h);

@@ -40,6 +40,8 @@ public:
     void predict(const std::string& name, const RunTimes& times) { predictor_.told[name] = times; }
     /// Lets time pass, with each pass that the scheduler asks for on the way.
     void wait(Duration time);
+    /// That of the site and its nodes alike. Nobody is told.
+    void set_calendar(Duration ahead) { now_.utc += ahead; }
     Prospect why(JobId id) const { return scheduler_->why({&id, 1}, now_).at(0); }
     Moment now() const { return now_; }
     Verdict control(Verb verb, JobSpan jobs, CoreRange cores_per_task = {});
