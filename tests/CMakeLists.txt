@@ -48,7 +48,8 @@ tercet_test(scheduler_tests
 
 tercet_test(rules_tests
     SOURCES
-        common/rules_file_test.cpp local_scheduler/papers_test.cpp
+        common/rules_file_test.cpp local_scheduler/calendar_jump_test.cpp
+        local_scheduler/papers_test.cpp
         local_scheduler/preemption_test.cpp local_scheduler/rules_property_test.cpp
         local_scheduler/rules_test.cpp
     USES test_site)
@@ -70,14 +71,6 @@ tercet_test(model_tests
     SOURCES simulator/model_test.cpp
     USES tercet_model tercet_simulator ${RAPIDCHECK_LIBRARY})
 
-tercet_test(fault_simulation
-    SOURCES
-        simulation/cluster.cpp simulation/faults_test.cpp simulation/model_machine.cpp
-        simulation/submitter.cpp simulation/trial.cpp
-    USES
-        tercet_broker tercet_journal tercet_local_scheduler tercet_messages tercet_node_rm
-        tercet_predictor)
-
 add_subdirectory(runtime_hooks)
 add_subdirectory(broker)
 add_subdirectory(bus)
@@ -86,4 +79,5 @@ add_subdirectory(info_system)
 add_subdirectory(job_monitor/export)
 add_subdirectory(local_scheduler)
 add_subdirectory(node_rm)
+add_subdirectory(simulation)
 add_subdirectory(simulator)

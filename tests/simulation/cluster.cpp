@@ -1,42 +1,19 @@
 #include "tests/simulation/cluster.h"
 
-#include <algorithm>
-
-#include <sqlite3.h>
-
-#include "broker/member_service.h"
-#include "bus/keys.h"
-#include "common/store/codec.h"
+#include "common/error.h"
 #include "common/text.h"
-#include "local_scheduler/site_service.h"
-#include "node_rm/node_service.h"
+#include "tests/simulation/bugs.h"
 
 namespace tercet::simulation {
 namespace {
 
-constexpr std::uint32_t owner = 1000;
-constexpr Duration latency = 100us;
-constexpr const char* client = "client";
-constexpr const char* user_name = "ada";
+constexpr std::string_view client = "client";
+constexpr int most_restless_turns = 100;
 
-class PickyFilter : public CommandRun {
-public:
-    PickyFilter(const Command& command, Instant ends)
-        : refuses_(command.input.find(R"("name":"7")") != std::string::npos), ends_(ends) {}
-
-    std::optional<CommandResult> poll(Instant now) override {
-        if (now < ends_) return std::nullopt;
-        return CommandResult{.status = refuses_ ? 1 : 0, .errors = "Seven is unlucky."};
-    }
-    Instant deadline() const override { return ends_; }
-
-private:
-    bool refuses_;
-    Instant ends_;
-};
-
-Viewer look_up(const User& user) {
-    return {{user.uid, user.gid, user_name}, true};
+Instant next_due(const Daemon& daemon) {
+    const bool has_mail = daemon.shell && !daemon.inbox.empty();
+    const Instant mail = has_mail ? daemon.inbox.begin()->first : never;
+    return std::max(std::min(daemon.next_turn, mail), daemon.frozen_until);
 }
 
 }  // namespace
@@ -51,216 +28,177 @@ private:
     Daemon& daemon_;
 };
 
-Cluster::Cluster(Dice& dice, const Policy& policy, const SharedRules& rules, Layout layout)
-    : dice_(dice) {
-    const SiteConfig config{.policy = policy, .kill_grace = 10ms, .lease = 4s, .rules = rules};
-    std::vector<std::string> own{"local"};
-    if (layout == Layout::grid) own.emplace_back("local2");
-    Daemon& broker = add_broker("broker", {.sites = own, .site = config, .broker = {"here:1"}});
-    add_site("local", config, broker, 3);
-    if (layout == Layout::one_site) return;
-
-    add_site("local2", config, broker, 1);
-    std::uint32_t number = 0;
-    for (const char* name : members) add_member(name, ++number, config);
+Daemon& Cluster::named(std::string_view name) {
+    return *std::ranges::find(daemons_, name, &Daemon::name);
 }
 
-Cluster::Daemon& Cluster::add_broker(const std::string& name, BrokerService::Settings settings) {
-    Database& store = broker_stores_.emplace_back(":memory:", broker_migrations());
-    let_commits_fail(store);
-    Daemon& broker = daemons_.emplace_back(Daemon{name, nullptr, &store});
-    broker.factory = [this, &store, settings = std::move(settings)](
-                         Post& post, Moment) mutable -> std::unique_ptr<Service> {
-        settings.seed = dice_.number();
-        if (settings.grid.number == 0)
-            return std::make_unique<BrokerService>(settings, store, post);
-        return std::make_unique<MemberService>(settings, store, post);
-    };
-    return broker;
-}
-
-void Cluster::add_site(const std::string& name, const SiteConfig& config, Daemon& broker,
-                       int nodes) {
-    Site& own = sites_[name];
-    let_commits_fail(own.store);
-    SiteService::Settings settings{
-        .config = config,
-        .record_event = [&own](const Event& event) { own.journal.record(event); },
-        .record_lessons = [&own] { save_changes(own.predictor, own.store); }};
-    // At home, a member goes by the same name as the broker's own site.
-    if (!broker.key) settings.config.name = name;
-    Daemon& site = daemons_.emplace_back(Daemon{"site-" + name, &broker, &own.store});
-    while (std::ssize(settings.nodes) < nodes) {
-        settings.nodes.push_back(fmt::format("{}-{}", name, settings.nodes.size() + 1));
-        add_node(settings.nodes.back(), NodeConfig{}.under(config.policy), site);
-    }
-    site.factory = [this, &own, settings](Post& post, Moment now) mutable {
-        settings.seed = dice_.number();
-        own.predictor = load_predictor(own.store);
-        return std::make_unique<SiteService>(settings, own.predictor, own.store, post, now);
-    };
-}
-
-void Cluster::add_member(const std::string& name, std::uint32_t number, SiteConfig config) {
-    if (name == members[0]) config.filter = "/filter";
-    const auto start = [this](const Command& command, Instant now) {
-        return std::make_unique<PickyFilter>(command, now + dice_.up_to(20ms));
-    };
-    const auto find = [](const std::string&) { return LocalAccount{look_up({owner}), "/"}; };
-    Daemon& door = add_broker(name, {.sites = {"local"},
-                                     .site = config,
-                                     .start_command = start,
-                                     .grid = {.number = number, .users = {{user_name, "*"}}},
-                                     .find_account = find,
-                                     .owner = owner});
-    door.above = &daemons_.front();
-    door.key = std::string(2 * key_bytes, static_cast<char>('0' + number));
-    add_site(name, config, door, 2);
-    call(UINT64_MAX - number, GridCall{GridVerb::enrol_site, name, *door.key, {}, {}, number});
-}
-
-void Cluster::let_commits_fail(Database& store) {
-    const auto fails = [](void* self) {
-        Cluster& cluster = *static_cast<Cluster*>(self);
-        const int failure = cluster.dice_.percent(cluster.faults.failed_commit);
-        cluster.strikes_.failed_commits += failure;
-        return failure;
-    };
-    sqlite3_commit_hook(store.handle(), fails, this);
-}
-
-Cluster::~Cluster() = default;
-
-void Cluster::add_node(const std::string& name, NodePolicy policy, Daemon& site) {
-    const NodeShape shape{name, node_cores, node_memory};
-    Daemon& node = daemons_.emplace_back(Daemon{name, &site});
-    node.machine = std::make_unique<ModelMachine>(
-        shape, ModelMachine::Wiring{now_, dice_, truth_, [this] { maybe_kill(); }});
-    node.factory = [this, shape, policy, &node](Post& post, Moment now) {
-        const Topology topology = carve_node({.allowed = {0}}, {.cpus = shape.cores}, 0).topology;
-        const NodeService::Settings settings{
-            {.shape = shape, .boot = node.machine->boot()}, topology, dice_.number(), policy};
-        return std::make_unique<NodeService>(settings, *node.machine, post, now);
-    };
-}
-
-void Cluster::run_for(Duration duration) {
-    const Instant end = now_.steady + duration;
-    while (now_.steady < end) {
-        Instant next = in_flight_.empty() ? end : std::min(end, in_flight_.begin()->first);
-        for (const Daemon& daemon : daemons_) next = std::min(next, daemon.next_turn);
-        next = std::max(next, now_.steady + 1us);
-        now_ = {now_.in_utc(next), next};
-        step();
-    }
-}
-
-void Cluster::call(std::uint64_t number, Body body, const std::string& member) {
-    const Frame frame{.kind = FrameKind::call, .number = number, .body = std::move(body)};
-    transmit({&*std::ranges::find(daemons_, member.empty() ? "broker" : member, &Daemon::name),
-              client, encode(frame)});
-}
-
-bool Cluster::nodes_are_empty() const {
+bool Cluster::is_empty() const {
     return std::ranges::all_of(daemons_, [](const Daemon& daemon) {
-        return !daemon.machine || daemon.machine->is_empty();
+        return !daemon.surroundings || daemon.surroundings->is_empty();
     });
 }
 
-void Cluster::step() {
-    std::map<const Daemon*, std::vector<Packet>> arrived;
-    while (!in_flight_.empty() && in_flight_.begin()->first <= now_.steady) {
-        Packet packet = std::move(in_flight_.extract(in_flight_.begin()).mapped());
-        arrived[packet.to].push_back(std::move(packet));
+std::vector<Instant> Cluster::call(Daemon& to, std::uint64_t number, const Body& body) {
+    return network_.send(to.inbox, {Route{client}, owner_uid()},
+                         {.kind = FrameKind::call, .number = number, .body = body});
+}
+
+std::vector<Frame> Cluster::take_replies() {
+    std::vector<Frame> frames;
+    while (!replies_.empty() && replies_.begin()->first <= world_.now.steady)
+        frames.push_back(std::move(replies_.extract(replies_.begin()).mapped().frame));
+    return frames;
+}
+
+void Cluster::jump_clock(Daemon& host, Duration by) {
+    if (by == 0s) return;
+    world_.scene = host.name;
+    world_.saw(by > 0s ? Sight{"clock jumped forwards"} : Sight{"clock jumped backwards"});
+    world_.tell(fmt::format("by {} s", in_seconds(by)));
+    world_.scene = "user";
+    host.clock.jump(by);
+    host.latest_jump = world_.now.steady;
+    host.has_unrecorded_jump = true;
+    if (host.surroundings) host.surroundings->on_clock_jump();
+}
+
+void Cluster::run_for(Duration duration) {
+    Moment& now = world_.now;
+    for (const Instant end = now.steady + duration; now.steady < end;) {
+        const Instant next = std::clamp(next_event(), now.steady + 1us, end);
+        now = {now.in_utc(next), next};
+        for (Daemon& daemon : daemons_) attend(daemon);
     }
-    for (const Packet& packet : arrived[nullptr]) {
-        auto frame = decode<Frame>(packet.bytes);
-        replies_[frame.number] = std::move(frame.body);
+    world_.scene = "user";
+}
+
+Instant Cluster::next_event() const {
+    Instant next = never;
+    for (const Daemon& daemon : daemons_)
+        next = std::min({next, next_due(daemon), daemon.next_event});
+    return next;
+}
+
+void Cluster::attend(Daemon& daemon) {
+    const Instant now = world_.now.steady;
+    const bool is_due = next_due(daemon) <= now;
+    if (!is_due && daemon.next_event > now) return;
+    if (world_.tells_story) world_.scene = daemon.name;
+    if (daemon.next_event <= now) daemon.surroundings->let_time_pass();
+    acting_ = &daemon;
+    try {
+        if (is_due) take_turn(daemon);
+    } catch (const Killed&) {
+        bury(daemon);
     }
-    for (Daemon& daemon : daemons_) {
-        const bool is_due = daemon.next_turn <= now_.steady;
-        if (!is_due && (!daemon.shell || arrived[&daemon].empty())) continue;
-        try {
-            take_turn(daemon, arrived[&daemon]);
-        } catch (const Killed&) {
-            bury(daemon);
-        }
+    acting_ = nullptr;
+    if (daemon.surroundings) daemon.next_event = daemon.surroundings->next_event();
+}
+
+void Cluster::start(Daemon& daemon) {
+    daemon.inbox.erase(daemon.inbox.begin(), daemon.inbox.lower_bound(world_.now.steady));
+    daemon.route = fmt::format("{}#{}", daemon.name, daemon.services);
+    read_settings(daemon);
+    const auto make = [this, &daemon](Post& post, Moment now) {
+        ++daemon.services;
+        daemon.has_failed_commit = false;
+        if (std::exchange(daemon.has_unrecorded_jump, false))
+            daemon.latest_unseen_jump = world_.now.steady;
+        return daemon.factory(post, now);
+    };
+    const auto look_up = [](const User& user) { return Viewer{{user.uid, user.gid, "ada"}, true}; };
+    const auto reload = [this, &daemon] {
+        world_.saw("reload");
+        read_settings(daemon);
+        return Reloading{&daemon.config};
+    };
+    try {
+        daemon.shell =
+            std::make_unique<Shell>(make, daemon.store, Clientele{owner_uid(), false, look_up},
+                                    daemon.clock.now(), Fittings{.reload = reload});
+    } catch (const Error& error) {
+        if (!daemon.has_failed_commit) world_.violate(daemon.name + " threw: " + error.what());
+        throw Killed{};
     }
 }
 
-void Cluster::take_turn(Daemon& daemon, const std::vector<Packet>& packets) {
-    if (!daemon.shell) {
-        ++daemon.lives;
-        daemon.shell = std::make_unique<Shell>(daemon.factory, daemon.store,
-                                               Clientele{owner, false, look_up}, now_);
-    }
-    for (const Packet& packet : packets) {
-        auto frame = decode<Frame>(packet.bytes);
-        packet.from.empty() ? daemon.shell->on_frame_from_above(std::move(frame), now_)
-                            : daemon.shell->on_frame_from_below({packet.from, owner, 0, packet.key},
-                                                                std::move(frame), now_);
+void Cluster::take_turn(Daemon& daemon) {
+    if (!daemon.shell) start(daemon);
+    Shell& shell = *daemon.shell;
+    const Instant true_now = world_.now.steady;
+    const Moment now = daemon.clock.now();
+    if (std::exchange(daemon.owes_reload, false)) shell.reload(now);
+    while (!daemon.inbox.empty() && daemon.inbox.begin()->first <= true_now) {
+        auto entry = daemon.inbox.extract(daemon.inbox.begin());
+        auto& [from, frame, sent] = entry.mapped();
+        world_.longest_delay = std::max(world_.longest_delay, true_now - sent);
+        from.route.empty() ? shell.on_frame_from_above(std::move(frame), now)
+                           : shell.on_frame_from_below(from, std::move(frame), now);
         maybe_kill();
     }
     Wire wire{*this, daemon};
-    daemon.next_turn = daemon.shell->end_turn(now_, wire);
+    daemon.next_turn = daemon.clock.in_true_time(shell.end_turn(now, wire));
+    daemon.restless_turns = daemon.next_turn <= true_now ? daemon.restless_turns + 1 : 0;
+    if (daemon.restless_turns == most_restless_turns) world_.violate(daemon.name + " spins");
+    if (daemon.store && !daemon.store->has_uncommitted() && !daemon.has_failed_commit)
+        daemon.has_unrecorded_jump = false;
     maybe_kill();
+    if (world_.dice.percent(world_.faults.freeze) && world_.strikes(10, "freeze")) {
+        daemon.frozen_until = true_now + world_.dice.up_to(world_.dice.percent(90) ? 1s : 12s);
+        thawed_at_ = std::max(thawed_at_, daemon.frozen_until);
+    }
 }
 
 bool Cluster::send(Daemon& from, const Letter& letter) {
-    if (from.store && from.store->has_uncommitted()) {
-        truth_.violations.push_back(from.name + " sent a frame before its commit");
-    }
+    if (from.store && from.store->has_uncommitted())
+        world_.violate(from.name + " sent a frame before its commit");
     maybe_kill();
-    Packet packet{.bytes = encode(letter.frame)};
     if (letter.route.empty()) {
-        if ((from.machine || from.key) && dice_.percent(10) && dice_.percent(faults.partition)) {
-            ++strikes_.partitions;
-            from.mute_until = now_.steady + dice_.up_to(15s);
-            from.deaf_until = dice_.percent(50) ? from.mute_until : now_.steady;
-        }
-        if (now_.steady < from.mute_until) return true;
-        packet.to = from.above;
-        packet.from = from.route();
-        packet.key = from.key;
-    } else if (letter.route != client) {
+        network_.send_up(from, letter.frame);
+    } else if (letter.route == client) {
+        network_.send(replies_, {}, letter.frame);
+    } else {
         const auto below = std::ranges::find(daemons_, letter.route, &Daemon::route);
         if (below == daemons_.end() || !below->shell) return false;
-        if (now_.steady < below->deaf_until) return true;
-        packet.to = &*below;
+        if (const auto* orders = std::get_if<NodeOrders>(&letter.frame.body)) {
+            for (const Launch& launch : orders->launches)
+                referee_->on_launch_sent(from, below->name, launch);
+        }
+        network_.send_down(*below, letter.frame);
     }
-    transmit(packet);
     return true;
 }
 
-void Cluster::transmit(const Packet& packet) {
-    if (dice_.percent(faults.loss)) {
-        ++strikes_.lost;
-        return;
-    }
-    const Duration delay = dice_.percent(faults.reordering) ? dice_.up_to(50ms) : 0ms;
-    in_flight_.emplace(now_.steady + latency + delay, packet);
-    // A copy may turn up long afterwards, even in another life of either end.
-    if (dice_.percent(faults.duplication))
-        in_flight_.emplace(now_.steady + latency + dice_.up_to(3s), packet);
+int Cluster::on_commit() {
+    if (!acting_ || !world_.strikes(world_.faults.failed_commit, "failed commit")) return 0;
+    acting_->has_failed_commit = true;
+    return 1;
+}
+
+/// A shell gets over whatever its service throws, which would hide a bug.
+void Cluster::on_log(std::string_view line) {
+    world_.tell(line);
+    if (line.starts_with("Starting over") && !acting_->has_failed_commit)
+        world_.violate(fmt::format("{} threw. {}", acting_->name, line));
 }
 
 void Cluster::maybe_kill() {
-    if (dice_.percent(10) && dice_.percent(faults.kill)) throw Killed{};
+    if (world_.dice.percent(world_.faults.kill) && world_.strikes(10, "kill")) throw Killed{};
 }
 
 void Cluster::bury(Daemon& daemon) {
-    ++strikes_.killed;
+    Dice& dice = world_.dice;
     daemon.shell.reset();
-    daemon.next_turn = now_.steady + dice_.up_to(dice_.percent(95) ? 300ms : 20s);
+    daemon.next_turn = world_.now.steady + dice.up_to(dice.percent(95) ? 300ms : 20s);
     if (daemon.store) {
-        strikes_.uncommitted_discarded += daemon.store->has_uncommitted();
+        if (daemon.store->has_uncommitted()) world_.saw("discarded transaction");
         daemon.store->roll_back();
-    } else if (dice_.percent(faults.reboot)) {
-        ++strikes_.reboots;
-        daemon.machine->reboot();
-    } else if (faults.planted_bug) {
-        daemon.machine->lose_claims();
     }
+    acting_ = nullptr;
+    if (world_.bug != Bug::none) sabotage(world_.bug, daemon);
+    const bool reboots = world_.strikes(world_.faults.reboot, "reboot");
+    if (daemon.surroundings) daemon.surroundings->on_kill(reboots);
+    if (reboots) daemon.clock.boot(1s + dice.up_to(30s));
 }
 
 }  // namespace tercet::simulation

@@ -1,125 +1,77 @@
 // A broker, a site and three nodes on a virtual clock, or a grid of such sites. The deciders,
-// services, shells, links, codecs and SQLite stores are the real ones; the network, the processes
-// and the kills are modelled.
+// services, shells, links, codecs and SQLite stores are the real ones; the network, the clocks, the
+// processes and the kills are modelled.
 #pragma once
 
-#include <array>
 #include <deque>
-#include <map>
-#include <memory>
 
-#include "broker/broker_service.h"
-#include "bus/shell.h"
-#include "common/config.h"
-#include "common/store/migrations.h"
-#include "job_monitor/journal.h"
-#include "predictor/predictor_store.h"
-#include "tests/simulation/model_machine.h"
+#include "tests/simulation/log_tap.h"
+#include "tests/simulation/network.h"
+#include "tests/simulation/referee.h"
 
 namespace tercet::simulation {
 
-/// Chances in per cent.
-struct Faults {
-    int loss = 0;
-    int duplication = 0;
-    int reordering = 0;
-    int kill = 0;  ///< At one in ten of the points where a daemon could die.
-    int failed_commit = 0;
-    int reboot = 0;  ///< Of a node, when its agent is killed.
-    bool planted_bug = false;
-    int partition = 0;  ///< At one in ten of the frames that a node or a member sends.
+enum class Layout {
+    one_site,
+    grid,   ///< With a second site of the broker's own, and the members `picky` and `plain`.
+    batch,  ///< With the member `queued`, which fronts a batch system.
 };
-
-/// How often each fault struck.
-struct Strikes {
-    int lost = 0;
-    int killed = 0;
-    int uncommitted_discarded = 0;
-    int failed_commits = 0;
-    int reboots = 0;
-    int partitions = 0;
-};
-
-/// A grid has two sites of the broker's own, and two members. Member `picky` has a filter that
-/// refuses jobs named 7.
-enum class Layout { one_site, grid };
 
 class Cluster {
 public:
-    static constexpr std::array members{"picky", "plain"};
-    static constexpr CoreCount node_cores{4};
-    static constexpr Megabytes node_memory{4096};
+    /// The one node that is another host's, and so can be revoked.
+    static constexpr const char* enrolled_node = "local-3";
 
-    Cluster(Dice& dice, const Policy& policy, const SharedRules& rules,
-            Layout layout = Layout::one_site);
-    ~Cluster();
+    Cluster(World& world, Layout layout, SiteConfig first_settings);
 
-    Faults faults;
+    /// As in each installation's file. A daemon reads them when it starts or reloads.
+    SiteConfig settings;
 
     void run_for(Duration duration);
-    /// To the first broker, or to a member's own.
-    void call(std::uint64_t number, Body body, const std::string& member = {});
-    /// The replies that have arrived, by the number of their call.
-    std::map<std::uint64_t, Body> take_replies() { return std::exchange(replies_, {}); }
+    /// Returns when each of its copies arrives.
+    std::vector<Instant> call(Daemon& to, std::uint64_t number, const Body& body);
+    /// Those that have arrived.
+    std::vector<Frame> take_replies();
+    void jump_clock(Daemon& host, Duration by);
 
-    const Moment& now() const { return now_; }
-    const Truth& truth() const { return truth_; }
-    const Strikes& strikes() const { return strikes_; }
-    Database& broker_store() { return *daemons_.front().store; }
-    Database& site_store(const std::string& name = "local") { return sites_.at(name).store; }
-    bool nodes_are_empty() const;
+    std::deque<Daemon>& daemons() { return daemons_; }
+    Daemon& broker() { return daemons_.front(); }
+    Daemon& named(std::string_view name);
+    /// From then on, no fault that has struck so far holds up a frame.
+    Instant clear_at() const { return std::max(network_.clear_at(), thawed_at_); }
+    bool is_empty() const;
 
 private:
-    struct Daemon {
-        std::string name;
-        Daemon* above = nullptr;
-        Database* store = nullptr;
-        std::unique_ptr<ModelMachine> machine;
-        Shell::Factory factory;
-        std::unique_ptr<Shell> shell;
-        int lives = 0;
-        Instant next_turn;
-        /// Until when it cannot be heard, and cannot hear.
-        Instant mute_until;
-        Instant deaf_until;
-        std::optional<std::string> key;  ///< A member's.
-
-        Route route() const { return name + "#" + std::to_string(lives); }
-    };
-    struct Packet {
-        Daemon* to = nullptr;  ///< Null for the client.
-        Route from;            ///< Empty if it comes from above.
-        std::string bytes;
-        std::optional<std::string> key;
-    };
-    struct Site {
-        Database store{":memory:", site_migrations()};
-        Journal journal{store};
-        Predictor predictor;
-    };
     class Wire;
 
-    Daemon& add_broker(const std::string& name, BrokerService::Settings settings);
-    void add_site(const std::string& name, const SiteConfig& config, Daemon& broker, int nodes);
-    void add_member(const std::string& name, std::uint32_t number, SiteConfig config);
-    void let_commits_fail(Database& store);
-    void add_node(const std::string& name, NodePolicy policy, Daemon& site);
-    void step();
-    void take_turn(Daemon& daemon, const std::vector<Packet>& packets);
+    // layout.cpp
+    Daemon& add(Daemon::Kind kind, const std::string& name, Daemon* above);
+    Daemon& add_broker(const std::string& name, std::vector<std::string> sites,
+                       std::uint32_t number);
+    void add_site(const std::string& name, Daemon& broker, int nodes);
+    void add_batch_site(Daemon& broker);
+    void add_node(const std::string& name, Daemon& site);
+    void read_settings(Daemon& daemon);
+
+    Instant next_event() const;
+    void attend(Daemon& daemon);
+    void start(Daemon& daemon);
+    void take_turn(Daemon& daemon);
     bool send(Daemon& from, const Letter& letter);
-    void transmit(const Packet& packet);
+    int on_commit();
+    void on_log(std::string_view line);
     void maybe_kill();
     void bury(Daemon& daemon);
 
-    Dice& dice_;
-    Moment now_{TimePoint{1'800'000'000s}, Instant{1s}};
-    Truth truth_;
-    Strikes strikes_;
-    std::deque<Database> broker_stores_;
-    std::map<std::string, Site> sites_;
+    World& world_;
+    Network network_;
+    LogTap log_;
+    std::vector<std::shared_ptr<Database>> stores_;
+    std::optional<Referee> referee_;
     std::deque<Daemon> daemons_;
-    std::multimap<Instant, Packet> in_flight_;
-    std::map<std::uint64_t, Body> replies_;
+    Daemon* acting_ = nullptr;
+    Inbox replies_;
+    Instant thawed_at_;
 };
 
 }  // namespace tercet::simulation

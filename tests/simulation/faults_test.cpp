@@ -1,5 +1,5 @@
-// TERCET_SEEDS says how many seeds to run, and TERCET_FIRST_SEED where to begin. To replay a
-// failure, give its seed and a count of 1.
+// TERCET_SEEDS says how many seeds to run, and TERCET_FIRST_SEED where to begin. A single seed also
+// tells all that happens in it. scripts/faults sets both.
 #include <cstdlib>
 
 #include <gmock/gmock.h>
@@ -11,82 +11,87 @@
 namespace tercet::simulation {
 namespace {
 
-using testing::IsEmpty;
+/// Within which whatever is looked for must turn up.
+constexpr std::uint64_t seeds_to_search = 1000;
 
 std::uint64_t setting(const char* name, std::uint64_t fallback) {
     const char* text = std::getenv(name);
     return text ? whole_number(text).value() : fallback;
 }
 
-TEST(Faults, EveryAcknowledgedJobRunsOnceAndKeepsItsExitStatus) {
+void add_to(Sightings& total, const Sightings& more) {
+    std::ranges::transform(total, more, total.begin(), std::plus{});
+}
+
+TEST(Faults, NoSeedBreaksAnInvariant) {
     const std::uint64_t first = setting("TERCET_FIRST_SEED", 0);
-    const std::uint64_t count = setting("TERCET_SEEDS", 300);
-    std::int64_t jobs = 0;
-    std::int64_t kills = 0;
-    std::int64_t lost = 0;
+    const std::uint64_t count = setting("TERCET_SEEDS", 500);
+    Sightings total{};
+    Duration length{};
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
-        const TrialResult result = run_trial(seed);
-        ASSERT_THAT(result.violations, IsEmpty()) << "with seed " << seed;
-        jobs += result.jobs_run;
-        kills += result.strikes.killed;
-        lost += result.strikes.lost;
+        const TrialResult result = run_trial(seed, Bug::none, count == 1);
+        if (!result.violations.empty())
+            ADD_FAILURE() << "Seed " << seed << ": " << result.violations.front();
+        add_to(total, result.sightings);
+        length += result.length;
     }
-    fmt::print("{} seeds: {} jobs run, {} daemons killed, {} frames lost\n", count, jobs, kills,
-               lost);
+    fmt::print("{} seeds, {} of virtual time: {} starts, {} kills, {} lost frames\n", count,
+               to_string(length), total[Sight{"start"}.index], total[Sight{"kill"}.index],
+               total[Sight{"lost frame"}.index]);
 }
 
-TEST(Faults, InAGridNoMoveOrRefusalLosesAJobAnOrderOrACharge) {
-    const std::uint64_t first = setting("TERCET_FIRST_SEED", 0);
-    const std::uint64_t count = setting("TERCET_SEEDS", 300) / 3 + 1;
-    TrialResult total;
-    for (std::uint64_t seed = first; seed < first + count; ++seed) {
-        const TrialResult result = run_trial(seed, false, Layout::grid);
-        ASSERT_THAT(result.violations, IsEmpty()) << "with seed " << seed;
-        total.jobs_run += result.jobs_run;
-        total.moves += result.moves;
-        total.refusals += result.refusals;
-    }
-    fmt::print("{} seeds: {} jobs run, {} moved, {} sent on after a refusal\n", count,
-               total.jobs_run, total.moves, total.refusals);
-    if (count < 30) return;
-    EXPECT_GT(total.moves, 0);
-    EXPECT_GT(total.refusals, 0);
-}
-
-TEST(Faults, APreemptedJobThatCannotShrinkDoesNotTakeItsBeneficiarysCores) {
-    EXPECT_THAT(run_trial(1052).violations, IsEmpty());
-}
-
-TEST(Faults, EachKindReallyStrikes) {
-    std::vector<TrialResult> results(30);
-    for (std::uint64_t seed = 0; seed < results.size(); ++seed) results[seed] = run_trial(seed);
-
-    for (const auto kind : {&Strikes::lost, &Strikes::killed, &Strikes::uncommitted_discarded,
-                            &Strikes::failed_commits, &Strikes::reboots, &Strikes::partitions}) {
-        EXPECT_TRUE(
-            std::ranges::any_of(results, [&](auto& result) { return result.strikes.*kind > 0; }));
-    }
-    for (const auto count :
-         {&TrialResult::resizes, &TrialResult::lapsed_leases, &TrialResult::starts_across_nodes})
-        EXPECT_TRUE(std::ranges::any_of(results, [&](auto& result) { return result.*count > 0; }));
-}
-
-TEST(Faults, CatchANodeThatForgetsItsClaims) {
-    std::vector<std::string> violations;
-    for (std::uint64_t seed = 0; seed < 30; ++seed) {
-        std::ranges::move(run_trial(seed, true).violations, std::back_inserter(violations));
-    }
-    EXPECT_THAT(violations, testing::Contains(testing::HasSubstr("ran 2 times")));
+TEST(Faults, EachKindReallyStrikesAndEachFeatureIsReallyUsed) {
+    Sightings total{};
+    for (std::uint64_t seed = 0; seed < seeds_to_search && std::ranges::min(total) == 0; ++seed)
+        add_to(total, run_trial(seed).sightings);
+    for (std::size_t sight = 0; sight < total.size(); ++sight)
+        EXPECT_GT(total[sight], 0) << sight_names[sight];
 }
 
 TEST(Faults, ASeedReplaysExactly) {
-    const TrialResult first = run_trial(7);
-    const TrialResult again = run_trial(7);
-    EXPECT_GT(first.strikes.lost + first.strikes.killed, 0);
-    EXPECT_EQ(first.strikes.lost, again.strikes.lost);
-    EXPECT_EQ(first.strikes.killed, again.strikes.killed);
-    EXPECT_EQ(first.resizes, again.resizes);
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+        const TrialResult first = run_trial(seed);
+        const TrialResult again = run_trial(seed);
+        EXPECT_EQ(first.sightings, again.sightings);
+        EXPECT_EQ(first.length, again.length);
+    }
 }
+
+struct PlantedBug {
+    const char* name;
+    Bug bug;
+    const char* symptom;
+};
+
+class Planted : public testing::TestWithParam<PlantedBug> {};
+
+TEST_P(Planted, BugIsCaught) {
+    for (std::uint64_t seed = 0; seed < seeds_to_search; ++seed) {
+        for (const std::string& violation : run_trial(seed, GetParam().bug).violations) {
+            if (violation.find(GetParam().symptom) != std::string::npos) return;
+        }
+    }
+    FAIL() << "No seed says: " << GetParam().symptom;
+}
+
+constexpr auto planted_bugs = std::to_array<PlantedBug>({
+    {"NodeForgetsClaims", Bug::node_forgets_claims, "launched twice"},
+    {"NodeIgnoresLeases", Bug::node_ignores_leases, "two live attempts"},
+    {"NodeIgnoresShrinking", Bug::node_ignores_shrinking, "a core is owned twice"},
+    {"BrokerForgetsKeys", Bug::broker_forgets_keys, "made by a retry"},
+    {"BrokerForgetsSteps", Bug::broker_forgets_steps, "repeated a step"},
+    {"BrokerForgetsNotices", Bug::broker_forgets_notices, "never had its notice"},
+    {"SiteForgetsCharges", Bug::site_forgets_charges, "was charged 0 times"},
+    {"SiteForgetsDrains", Bug::site_forgets_drains, "drained node"},
+    {"SiteIgnoresCancels", Bug::site_ignores_cancels, "outlived its cancellation"},
+    {"SiteIgnoresDependencies", Bug::site_ignores_dependencies, "before its dependency held"},
+    {"SiteIgnoresBegin", Bug::site_ignores_begin, "began before its time"},
+    {"SiteIgnoresThrottles", Bug::site_ignores_throttles, "throttle"},
+    {"SiteSharesDevices", Bug::site_shares_devices, "a device is owned twice"},
+});
+
+INSTANTIATE_TEST_SUITE_P(Faults, Planted, testing::ValuesIn(planted_bugs),
+                         [](const auto& each) { return each.param.name; });
 
 }  // namespace
 }  // namespace tercet::simulation

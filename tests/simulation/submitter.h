@@ -1,52 +1,40 @@
-// A user who submits and controls jobs at random.
+// A user who submits, changes and controls jobs at random.
 #pragma once
 
-#include <array>
-#include <set>
-
-#include "tests/simulation/cluster.h"
+#include "tests/simulation/command_line.h"
+#include "tests/simulation/workload.h"
 
 namespace tercet::simulation {
 
-inline constexpr Duration repeat_interval = 500ms;
-inline constexpr std::array queues{"paused", "repeated", "urgent"};
-
-/// Repeats each call until it is answered, as the command line does.
 class Submitter {
 public:
-    Submitter(Cluster& cluster, Dice& dice) : cluster_(cluster), dice_(dice) {}
+    Submitter(World& world, Cluster& cluster, CommandLine& commands, std::string favoured_site);
 
     void act();
     /// As one of a member's own users.
-    void submit_at(const std::string& member);
+    void submit_at(Daemon& member);
+    /// Even jobs that the user has never heard of, since a call that was refused may have a copy.
     void release_all();
-    void run_for(Duration duration);
-    bool is_waiting() const { return !open_.empty(); }
+    /// Those that have come to a stop by failing.
+    void release_flows();
 
     std::vector<Submission> accepted;
     std::vector<Submission> accepted_by_members;
-    std::set<JobId> cancelled;
-    std::set<JobId> requeued;
-    /// When the user was told that a whole submission had been cancelled.
-    std::map<JobId, TimePoint> told_of_cancel;
 
 private:
-    struct OpenCall {
-        Body body;
-        std::string member;
-        Instant repeat_at;
-    };
+    void submit();
+    void update();
+    void control();
+    void order(ControlCall call);
+    void on_sent(Verb verb, JobSpan jobs, Instant arrival);
+    void on_done(Verb verb, const Submission& job, JobSpan jobs, Instant asked);
+    void check_cancelled(JobSpan jobs);
 
-    void ask(Body body, std::string member = {}) {
-        open_[++calls_] = {std::move(body), std::move(member)};
-    }
-    void on_reply(const OpenCall& call, const Body& reply);
-    SubmitCall random_submission();
-
+    World& world_;
     Cluster& cluster_;
-    Dice& dice_;
-    std::uint64_t calls_ = 0;
-    std::map<std::uint64_t, OpenCall> open_;
+    CommandLine& commands_;
+    JobStore records_;
+    Workload workload_;
 };
 
 }  // namespace tercet::simulation

@@ -1,26 +1,20 @@
-// One seed's run: a user submits and controls jobs while faults strike; then the faults stop, and
-// the records are held against what really ran.
+// One seed's run: a user and an operator act while faults strike; then the faults stop, and the
+// records are held against what really ran.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "tests/simulation/cluster.h"
+#include "tests/simulation/world.h"
 
 namespace tercet::simulation {
 
 struct TrialResult {
     std::vector<std::string> violations;
-    Strikes strikes;
-    int jobs_run = 0;
-    int resizes = 0;
-    int lapsed_leases = 0;
-    int starts_across_nodes = 0;
-    int moves = 0;
-    int refusals = 0;  ///< After which the job went elsewhere.
+    Sightings sightings{};
+    Duration length{};
 };
 
-TrialResult run_trial(std::uint64_t seed, bool planted_bug = false,
-                      Layout layout = Layout::one_site);
+TrialResult run_trial(std::uint64_t seed, Bug bug = Bug::none, bool tells_story = false);
 
 }  // namespace tercet::simulation
