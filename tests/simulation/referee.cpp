@@ -13,11 +13,8 @@ constexpr int no_bound = INT_MAX;
 /// The greatest that `read` finds in the settings that were in force since the run was ordered.
 int laxest(const Run& run, const std::function<int(const SiteConfig&)>& read) {
     int most = 0;
-    const std::vector<Daemon::Edition>& editions = run.site->editions;
-    for (auto edition = editions.rbegin(); edition != editions.rend(); ++edition) {
-        most = std::max(most, read(edition->site));
-        if (edition->since < run.ordered) break;
-    }
+    for (const auto& [since, site] : run.site->editions)
+        most = since < run.ordered ? read(site) : std::max(most, read(site));
     return most;
 }
 
