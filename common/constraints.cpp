@@ -83,8 +83,6 @@ void validate(const std::vector<Devices>& devices) {
 }  // namespace
 
 void validate(const Constraints& constraints) {
-    if (constraints.features.size() > max_expression_bytes)
-        throw InputError{"A constraint can have 1024 bytes at most."};
     if (constraints.threads_per_core < 1 || constraints.threads_per_core > max_threads_per_core)
         throw InputError{"The threads for each core are out of range."};
     has_features({}, constraints.features);
@@ -92,6 +90,9 @@ void validate(const Constraints& constraints) {
 }
 
 bool has_features(const NodeShape& node, std::string_view expression) {
+    // This also bounds the depth of the recursion.
+    if (expression.size() > max_expression_bytes)
+        throw InputError{"A constraint can have 1024 bytes at most."};
     return expression.empty() || Expression{node, expression}.holds();
 }
 

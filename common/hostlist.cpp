@@ -10,6 +10,8 @@ namespace {
 using HostNames = std::vector<std::string>;
 
 constexpr std::size_t max_hosts = 1 << 18;
+/// As in DNS. A short list could otherwise unfold into gigabytes.
+constexpr std::size_t max_name_bytes = 255;
 
 InputError not_a_hostlist(std::string_view text) {
     return InputError{
@@ -26,13 +28,21 @@ HostNames numbered(const HostNames& stems, std::string_view ranges, std::string_
             const auto first = whole_number(ends.front());
             const auto last = whole_number(ends.back());
             if (ends.size() > 2 || !first || !last || *last < *first ||
-                *last - *first >= max_hosts - names.size())
+                *last - *first >= max_hosts - names.size() ||
+                stem.size() + std::max(ends.front().size(), ends.back().size()) > max_name_bytes)
                 throw not_a_hostlist(whole);
             for (std::uint64_t offset = 0; offset <= *last - *first; ++offset)
                 names.push_back(fmt::format("{}{:0{}}", stem, *first + offset, ends[0].size()));
         }
     }
     return names;
+}
+
+void append_to_each(HostNames& names, char letter, std::string_view whole) {
+    for (std::string& name : names) {
+        if (name.size() == max_name_bytes) throw not_a_hostlist(whole);
+        name += letter;
+    }
 }
 
 std::pair<std::string_view, std::string_view> stem_and_digits(std::string_view name) {
@@ -72,7 +82,7 @@ std::vector<std::string> expand_hostlist(std::string_view text) {
         while (!rest.empty() && rest.find_first_of(", \t\r\n") != 0) {
             if (rest.front() == ']') throw not_a_hostlist(text);
             if (rest.front() != '[') {
-                for (std::string& name : group) name += rest.front();
+                append_to_each(group, rest.front(), text);
                 rest.remove_prefix(1);
                 continue;
             }

@@ -63,6 +63,9 @@ CpuList first_of_each_core(const CpuList& cpus) {
 }  // namespace
 
 CpuBind CpuBind::parse(std::string_view text) {
+    // A mask of a thousand for each of a node's thousand tasks.
+    constexpr std::size_t most_cpus_named = 1 << 20;
+    std::size_t named = 0;
     CpuBind binding;
     std::optional<bool> is_mask;
     const std::string lower = lower_case(text);
@@ -84,9 +87,11 @@ CpuBind CpuBind::parse(std::string_view text) {
             binding.caveat = "binds each task to all of the step's cores on its node here.";
         } else if (is_mask) {
             const auto parts = split(word, '*');
-            binding.sets.insert(binding.sets.end(),
-                                parts.size() > 1 ? parse_count(parts[1], max_width) : 1,
-                                cpus_in(parts.front(), *is_mask));
+            const std::size_t copies = parts.size() > 1 ? parse_count(parts[1], max_width) : 1;
+            const CpuList cpus = cpus_in(parts.front(), *is_mask);
+            named += copies * cpus.size();
+            if (named > most_cpus_named) throw InputError{"The list names too many CPUs."};
+            binding.sets.insert(binding.sets.end(), copies, cpus);
         } else if (!is({"", "core", "cores", "thread", "threads", "rank"})) {
             throw not_a_binding(text);
         }

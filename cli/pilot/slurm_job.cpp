@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/calendar.h"
 #include "common/error.h"
 #include "common/parse.h"
 #include "common/text.h"
@@ -47,7 +48,8 @@ std::vector<std::string_view> record_of(std::string_view text, const std::string
 std::optional<TimePoint> end_in(const std::vector<std::string_view>& lines) {
     if (value_in(line_of(lines, "RunTime="), "TimeLimit") == "UNLIMITED") return std::nullopt;
     const auto seconds = whole_number(value_in(line_of(lines, "StartTime="), "EndTime"));
-    if (!seconds) return std::nullopt;
+    if (!seconds || std::cmp_greater(*seconds, end_of_time.time_since_epoch() / 1s))
+        return std::nullopt;
     return TimePoint{std::chrono::seconds{*seconds}};
 }
 
@@ -86,7 +88,7 @@ Berth berth_on(const std::string& name, const NodeGroup& group, std::string_view
         return value_in(line.substr(0, line.find('\n')), key);
     };
     const auto count = [&](std::string_view key) {
-        return std::max<std::uint64_t>(whole_number(fact(key)).value_or(1), 1);
+        return std::clamp<std::uint64_t>(whole_number(fact(key)).value_or(1), 1, INT32_MAX);
     };
 
     Berth berth{name, fact("NodeAddr").empty() ? name : std::string{fact("NodeAddr")}};
@@ -122,7 +124,8 @@ Indices parse_indices(std::string_view text) {
         const auto ends = split(range, '-');
         const auto first = whole_number(ends.front());
         const auto last = whole_number(ends.back());
-        if (ends.size() > 2 || !first || !last || *first > *last || *last > max_cpu)
+        if (ends.size() > 2 || !first || !last || *first > *last || *last > max_cpu ||
+            indices.size() > max_cpu)
             throw Error{fmt::format("Cannot read Slurm's list of CPUs, {}.", in_quotes(text))};
         for (std::uint64_t index = *first; index <= *last; ++index)
             indices.push_back(static_cast<std::uint32_t>(index));

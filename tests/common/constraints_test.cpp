@@ -23,6 +23,11 @@ TEST(Constraints, JoinFeatures) {
                     HasSubstr("is not a constraint"));
 }
 
+TEST(Constraints, CannotNestDeeplyEnoughToOverflowTheStack) {
+    EXPECT_THAT(error_of([&] { has_features(node, std::string(1 << 20, '(')); }),
+                HasSubstr("1024 bytes at most"));
+}
+
 TEST(Constraints, NameDevicesAsSlurmDoes) {
     EXPECT_EQ(to_string(parse_devices("gpu,fpga:3,nic:mlx,tpu:v5:2")),
               "gpu:1,fpga:3,nic:mlx:1,tpu:v5:2");
