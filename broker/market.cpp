@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "bus/bounds.h"
 #include "common/text.h"
 
 namespace tercet {
@@ -10,7 +11,6 @@ namespace {
 
 /// So that a site that hangs does not hold up every submission until its link times out.
 constexpr Duration patience_when_late = 20ms;
-constexpr Duration longest_quote = 24h * 365 * 200;
 
 template <typename Visit>
 void for_each_open_bid(std::vector<Lot>& lots, Visit visit) {
@@ -19,12 +19,6 @@ void for_each_open_bid(std::vector<Lot>& lots, Visit visit) {
             if (lot.bids[index].quote.refusal.empty()) visit(lot.bids[index], lot.forms[index]);
         }
     }
-}
-
-/// A member's figures go into sums of ours.
-void bound(Quote& quote) {
-    if (quote.wait) quote.wait = std::clamp(*quote.wait, Duration{}, longest_quote);
-    quote.run_time = std::clamp(quote.run_time, Duration{}, longest_quote);
 }
 
 }  // namespace
@@ -83,11 +77,11 @@ void Market::canvass(std::vector<Lot> lots, const std::vector<std::string>& poll
 void Market::take(const std::string& site, std::optional<Body> reply, std::vector<Lot>& lots) {
     auto* answer = reply ? std::get_if<QuoteReply>(&*reply) : nullptr;
     if (!answer) return set_status(site, {});
+    bound(*answer);
     set_status(site, answer->status);
     auto quote = answer->quotes.begin();
     for_each_open_bid(lots, [&](SiteBid& bid, const Submission& /*form*/) {
         if (bid.site != site || quote == answer->quotes.end()) return;
-        bound(*quote);
         bid = {site, answer->status, std::move(*quote++)};
     });
 }

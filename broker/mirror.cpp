@@ -3,6 +3,7 @@
 #include <set>
 
 #include "broker/broker_service.h"
+#include "bus/bounds.h"
 #include "common/log.h"
 #include "common/store/codec.h"
 #include "common/text.h"
@@ -46,6 +47,7 @@ bool is_plausible(const Submission& job, const JobStore& store) try {
 }  // namespace
 
 void BrokerService::on_report(const std::string& site, SiteReport report, Moment now) {
+    if (broker_.site(site)->is_member()) bound(report);
     const std::vector<Submission> revised = std::exchange(report.revised, {});
     if (report.status) market_.set_status(site, report.status);
     store_.record(out_);

@@ -13,6 +13,7 @@ tercet_library(event_loop
     SOURCES event_loop.cpp listener.cpp dialler.cpp
     USES tercet_curve tercet_messages tercet_shell)
 
+tercet_library(bounds SOURCES bounds.cpp USES tercet_common)
 tercet_library(shell
     SOURCES broker_feed.cpp broker_tie.cpp call_queue.cpp clock_offset.cpp cycle_meter.cpp link.cpp shell.cpp
-    USES tercet_store tercet_log)
+    USES tercet_bounds tercet_store tercet_log)

@@ -1,5 +1,6 @@
 #include "local_scheduler/site_service.h"
 
+#include "bus/bounds.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -73,7 +74,8 @@ void SiteService::on_call(const Viewer& caller, const ReturnAddress& sender, Bod
         validate(spec);
         predict->submission.owner = caller.user;
         post_.reply(sender, settings_.predict(*predict));
-    } else if (const auto* prime = std::get_if<PrimeCall>(&call)) {
+    } else if (auto* prime = std::get_if<PrimeCall>(&call)) {
+        bound(*prime);
         // `end_turn` records the lessons, so they are committed before this is sent.
         post_.reply(sender, settings_.prime(*prime));
     } else {
@@ -139,6 +141,7 @@ void SiteService::on_report(const std::string& node, NodeReport& report, Moment 
         if (status.deadline) correct(*status.deadline);
         if (status.outcome) correct(status.outcome->time);
     }
+    bound(report);
     scheduler_.on_node_report(node, report, now, out_);
 }
 
