@@ -21,6 +21,13 @@ add_subdirectory(node_rm)
 add_subdirectory(simulator)
 add_subdirectory(daemon)
 add_subdirectory(cli)
+
+# The rest would need Clang's OpenMP, whose versions evict each other.
+if(TERCET_FUZZ)
+    add_subdirectory(tests/fuzz)
+    return()
+endif()
+
 add_subdirectory(examples)
 add_subdirectory(packaging)
 

@@ -94,7 +94,7 @@ void MemberService::on_orders(SiteOrders orders, Moment now) {
         first_free_id_ = store_.jobs().next_id();
         save_progress();
     }
-    if (!tie_) tie_.emplace();
+    if (!tie_) tie_ = Tie{};
     for (const Content& content : std::exchange(orders.contents, {})) {
         // Or else it could pass for the script of a local user.
         if (digest_of(content.bytes) == content.digest) store_.jobs().add(content);

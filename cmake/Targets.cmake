@@ -26,7 +26,7 @@ function(tercet_program name)
     target_link_libraries(${name} PRIVATE tercet_settings ${arg_USES})
     tercet_batch_sources(${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${arg_IN})
-    if(arg_QUICK AND NOT TERCET_SANITIZE)
+    if(arg_QUICK AND NOT TERCET_SANITIZERS)
         target_link_options(${name} PRIVATE
             -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed,-z,pack-relative-relocs)
     endif()

@@ -1,14 +1,14 @@
 tercet_library(compat
     SOURCES
         columns.cpp job_choice.cpp multi_prog.cpp slurm_job.cpp slurm_nodes.cpp srun_options.cpp
-        step_launch.cpp syntax.cpp
+        step_launch.cpp syntax.cpp task.cpp task_binding.cpp task_roll.cpp
     USES tercet_orders)
 
 # One program under many names. It is as quick to start as `tercet`.
 tercet_program(tercet-compat IN ${TERCET_PRIVATE_DIR} QUICK
     SOURCES
-        main.cpp mpirun.cpp salloc.cpp sbatch.cpp srun.cpp step_watch.cpp task.cpp task_binding.cpp
-        sacct.cpp scancel.cpp scontrol.cpp scontrol_show.cpp sinfo.cpp squeue.cpp task_roll.cpp
+        main.cpp mpirun.cpp salloc.cpp sbatch.cpp srun.cpp step_watch.cpp
+        sacct.cpp scancel.cpp scontrol.cpp scontrol_show.cpp sinfo.cpp squeue.cpp
     USES tercet_compat zmq_quick)
 target_compile_definitions(tercet_compat PRIVATE TERCET_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(tercet-compat PRIVATE TERCET_VERSION="${PROJECT_VERSION}")

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "common/error.h"
 #include "common/os/files.h"
 #include "common/os/process.h"

@@ -11,6 +11,7 @@ declare -rA package_groups=(
     [test]='libgtest-dev libgmock-dev librapidcheck-dev gromacs python3-pytest libxml2-utils
         procps util-linux iproute2 clang libomp-dev mpich libmpich-dev dpkg-dev file man-db'
     [full]='chromium qemu-system-x86 slurmctld slurmd slurm-client munge snakemake'
+    [fuzz]='clang-19 libclang-rt-19-dev llvm-19'
     [browser]='chromium python3'
     [package]='dpkg-dev file'
     [lint]='git clang-format-19 clang-tidy-19 shellcheck flake8 mypy black'

@@ -155,6 +155,16 @@ def test_command_that_hangs_holds_up_no_other_query(tercet: Tercet) -> None:
         assert answer.result() == [{"a": None}]
 
 
+def test_many_clients_at_once_each_get_their_answer(tercet: Tercet) -> None:
+    quick = '[info.providers.quick]\ncommand = ["/bin/echo", "[]"]\nfields.a = "text"'
+    web = Web.start(tercet, quick)
+    tercet.submit("true").completes()
+    paths = [*DATA, "/", "/info/quick", "/info/nodes", "/info/jobs?where=submit_time>today"] * 4
+    with ThreadPoolExecutor(12) as pool:
+        statuses = list(pool.map(lambda path: web.request(path)[0].status, paths))
+    assert statuses == [200] * len(paths)
+
+
 def test_everyday_command_loads_none_of_the_servers_libraries() -> None:
     def libraries(program: str) -> str:
         return subprocess.check_output(["ldd", BUILD / program], text=True)
