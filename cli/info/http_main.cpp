@@ -5,6 +5,7 @@
 #include <thread>
 
 #include <grp.h>
+#include <zmq.hpp>
 
 #include "cli/command.h"
 #include "cli/info/feeds.h"
@@ -75,6 +76,9 @@ void give_up_root() {
     if (!config.http.is_on()) ::_exit(exit_success);
     log::open(server_log(home));
 
+    // The first context sets up libpgm and the last one tears it down, with no lock. Threads make
+    // and drop their own, so this one outlasts them all.
+    const zmq::context_t first_context;
     const Vantage vantage{home, Audience::stranger};
     const Catalogue catalogue = all_providers(vantage);
     const Opening opening = open_when_possible(home, config.http);
