@@ -1,9 +1,7 @@
-// A region or an MPI call costs two readings of the clock. An untimed region reads only the
-// kernel's coarse clock, whose tick shows on which side of it any long stretch lay.
+// A region or an MPI call costs two readings of the clock.
 #include "runtime_hooks/meter.h"
 
 #include <atomic>
-#include <utility>
 
 #include <pthread.h>
 
@@ -116,45 +114,13 @@ Nanoseconds Meter::take_time() {
     return since_ - before;
 }
 
-/// The time since the last reading, less that of the untimed regions in it.
-Nanoseconds Meter::take_gap() {
-    const Nanoseconds time = take_time();
-    if (untimed_.is_settled()) return time;
-    const Nanoseconds gap = untimed_.settle(time, totals_);
-    write_whole(shared_->totals, totals_);
-    return gap;
-}
-
-Nanoseconds Meter::take_region_time() {
-    if (!std::exchange(is_untimed_, false)) return take_time();
-    const Nanoseconds likely_gaps = untimed_.likely_gaps();
-    const Nanoseconds time = take_gap();
-    const Nanoseconds gaps = has_ticked() ? std::min(time, likely_gaps) : time;
-    totals_.serial += gaps;
-    return time - gaps;
-}
-
-bool Meter::has_ticked() const {
-    return read_clock(CLOCK_MONOTONIC_COARSE) != tick_;
-}
-
-[[gnu::noinline]] void Meter::start_timing() {
-    is_untimed_ = false;
-    totals_.serial += take_gap();
-    write_whole(shared_->totals.serial, totals_.serial);
-}
-
 Nanoseconds Meter::wall() const {
     return clock_ == CLOCK_MONOTONIC ? since_ : read_clock(CLOCK_MONOTONIC);
 }
 
-void Meter::begin_region(const void* body, std::uint32_t team, std::uint32_t most_threads,
-                         bool is_brief) {
-    if (is_brief) {
-        const Nanoseconds tick = read_clock(CLOCK_MONOTONIC_COARSE);
-        is_untimed_ = std::exchange(tick_, tick) == tick;
-    }
-    if (!is_untimed_) start_timing();
+void Meter::begin_region(const void* body, std::uint32_t team, std::uint32_t most_threads) {
+    totals_.serial += take_time();
+    write_whole(shared_->totals.serial, totals_.serial);
     note_call(CallKind::region, reinterpret_cast<std::uintptr_t>(body));
     laps_.on_region(most_threads);
     activity_ = Activity::region;
@@ -164,17 +130,8 @@ void Meter::begin_region(const void* body, std::uint32_t team, std::uint32_t mos
     polled_last_ = false;
 }
 
-bool Meter::end_untimed_region(Nanoseconds time, double busy_share) {
-    if (!is_untimed_ || has_ticked()) return false;
-    is_untimed_ = false;
-    untimed_.add(time, time * team_, work_in(time * team_, busy_share));
-    write_whole(shared_->totals.regions, ++totals_.regions);
-    activity_ = Activity::serial;
-    return true;
-}
-
 Nanoseconds Meter::stop_region() {
-    return booked_by_marks_ + take_region_time();
+    return booked_by_marks_ + take_time();
 }
 
 void Meter::end_region(Nanoseconds time, RegionReport report) {
@@ -193,7 +150,7 @@ void Meter::book_region(Nanoseconds time, double busy_share) {
 }
 
 void Meter::begin_mpi(std::uint64_t place, bool polls) {
-    const Nanoseconds gap = take_gap();
+    const Nanoseconds gap = take_time();
     (polls && polled_last_ && gap < polling_gap ? totals_.mpi : totals_.serial) += gap;
     polled_last_ = polls;
     write_whole(shared_->totals.serial, totals_.serial);
@@ -212,11 +169,11 @@ void Meter::end_mpi() {
 void Meter::catch_up() {
     if (activity_ == Activity::mpi) return;
     if (activity_ == Activity::region) {
-        const Nanoseconds time = take_region_time();
+        const Nanoseconds time = take_time();
         book_region(time, 1);
         booked_by_marks_ += time;
     } else {
-        totals_.serial += take_gap();
+        totals_.serial += take_time();
     }
     write_whole(shared_->totals, totals_);
 }
@@ -238,7 +195,6 @@ void Meter::pass(Boundary boundary) {
     if (boundary.ends_iteration) write_whole(shared_->iterations, ++iterations_);
     const std::uint32_t generation = page_->generation.load();
     if (laps_.goes_on(boundary, generation, wall())) return;
-    if (is_untimed_) start_timing();
     turn_lap(boundary, generation);
 }
 

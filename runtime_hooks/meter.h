@@ -6,7 +6,6 @@
 
 #include <cstdint>
 
-#include "runtime_hooks/brief_regions.h"
 #include "runtime_hooks/clock.h"
 #include "runtime_hooks/lap_timer.h"
 #include "runtime_hooks/loop_detector.h"
@@ -43,11 +42,7 @@ public:
     /// The clock that `Times` are by.
     clockid_t clock() const { return clock_; }
 
-    /// A region that `is_brief` may go untimed.
-    void begin_region(const void* body, std::uint32_t team, std::uint32_t most_threads,
-                      bool is_brief);
-    /// Ends an untimed region as one of `time`. False if it is timed, or may have been long.
-    bool end_untimed_region(Nanoseconds time, double busy_share);
+    void begin_region(const void* body, std::uint32_t team, std::uint32_t most_threads);
     /// Stops the clock, and gives the time since the region began.
     Nanoseconds stop_region();
     void end_region(Nanoseconds time, RegionReport report);
@@ -63,10 +58,6 @@ public:
 private:
     Nanoseconds now();
     Nanoseconds take_time();
-    Nanoseconds take_gap();
-    Nanoseconds take_region_time();
-    bool has_ticked() const;
-    void start_timing();
     Nanoseconds wall() const;
     void book_region(Nanoseconds time, double busy_share);
     void note_call(CallKind kind, std::uint64_t identity);
@@ -85,9 +76,6 @@ private:
     std::uint32_t team_ = 0;
     std::uint32_t most_threads_ = 0;
     Nanoseconds booked_by_marks_ = 0;  ///< Of the region in progress.
-    bool is_untimed_ = false;          ///< Likewise.
-    UntimedRegions untimed_;
-    Nanoseconds tick_ = 0;  ///< The coarse clock's latest reading.
     bool polled_last_ = false;
     bool marked_ = false;
 

@@ -1,4 +1,3 @@
-// Timing every thread would slow a short region down, so those are sampled.
 #include "runtime_hooks/region.h"
 
 #include <algorithm>
@@ -14,12 +13,6 @@
 
 namespace tercet::hooks {
 
-namespace {
-
-constexpr Nanoseconds long_region = 50 * microsecond;
-
-}  // namespace
-
 [[gnu::flatten]] Region::Region(CallSite site, const void* body, std::uint32_t requested)
     : team_(fit_team(site, requested)) {
     if (!team_.is_outermost()) return;
@@ -31,18 +24,16 @@ constexpr Nanoseconds long_region = 50 * microsecond;
     if (profile_->body != body) *profile_ = {.body = body};
     clock_ = meter->clock();
     has_guests_ = borrow_cores(*meter, site, team_, profile_->is_too_short_to_share(team_.threads));
-    const Sample sample = lottery.draw();
     const bool may_sample = profile_->team == team_.threads && clock_ == CLOCK_MONOTONIC;
     // Tasks run after their thread's body has returned, where a turn would take them for idleness.
-    if (team_.threads == 1 || site.makes_tasks) {
-        profile_->busy_share = 1;
+    const bool has_turns = team_.threads != 1 && !site.makes_tasks;
+    if (has_turns) {
+        times_turns_ = !may_sample || profile_->is_long() || lottery.draw(profile_->time);
     } else {
-        times_turns_ = !may_sample || profile_->time >= long_region || sample == Sample::turns;
+        profile_->busy_share = 1;
     }
-    is_brief_ =
-        may_sample && profile_->brevity.is_trusted() && !wants_turns() && sample != Sample::time;
-    if (is_brief_) learn_routine(*profile_, site, requested, team_);
-    meter->begin_region(body, team_.threads, team_.most_threads, is_brief_);
+    if (may_sample && !wants_turns()) learn_routine(*profile_, site, requested, team_, has_turns);
+    meter->begin_region(body, team_.threads, team_.most_threads);
 }
 
 Nanoseconds Region::begin_turn() const {
@@ -66,7 +57,6 @@ void Region::end_turn(Nanoseconds start) {
     if (has_guests_) close_invitation();
     Meter* meter = Meter::of_this_thread();
     if (meter == nullptr || meter->activity() != Activity::region) return;  // It has forked.
-    if (meter->end_untimed_region(profile_->brevity.mean(), profile_->busy_share)) return;
 
     const Nanoseconds time = meter->stop_region();
     RegionReport report{profile_->busy_share, busiest_.load(std::memory_order_relaxed)};
@@ -80,11 +70,7 @@ void Region::end_turn(Nanoseconds start) {
         profile_->busy_share =
             is_known ? blend(profile_->busy_share, report.busy_share) : report.busy_share;
     }
-    if (!is_known) {
-        profile_->brevity = {};
-        profile_->routine = {};
-    }
-    profile_->judge_brevity(time, !is_brief_ && !wants_turns());
+    if (!is_known) profile_->routine = {};
     profile_->time = is_known ? blend(profile_->time, time) : time;
     profile_->team = team_.threads;
     meter->end_region(time, report);

@@ -47,7 +47,6 @@ private:
     Team team_;
     BodyProfile* profile_ = nullptr;  ///< Null unless the region is metered.
     bool times_turns_ = false;
-    bool is_brief_ = false;  ///< Expected to be, so the meter need not time it.
     bool has_guests_ = false;
     clockid_t clock_ = CLOCK_MONOTONIC;
     std::atomic<Nanoseconds> work_ = 0;

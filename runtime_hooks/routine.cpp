@@ -23,48 +23,48 @@ bool still_holds(const Routine& routine, const page::Page& page) {
             routine.max_threads() == static_cast<int>(routine.team.most_threads));
 }
 
-[[gnu::noinline]] void end_timed(Meter& meter, BodyProfile& profile) {
-    const Nanoseconds time = meter.stop_region();
-    profile.judge_brevity(time, false);
-    profile.time = blend(profile.time, time);
-    meter.end_region(time, {profile.busy_share});
-}
-
 }  // namespace
 
-void learn_routine(BodyProfile& profile, const CallSite& site, std::uint32_t requested, Team team) {
+void learn_routine(BodyProfile& profile, const CallSite& site, std::uint32_t requested, Team team,
+                   bool has_turns) {
     if (site.kind != CallerKind::application || team.is_promised || is_lending_in_use() ||
         is_rehearsal(*job_page())) {
         return;
     }
-    profile.routine = {
-        site.entry,          site.target, site.nesting_level, site.max_threads, requested,
-        unload_count.load(), team};
+    profile.routine = {.entry = site.entry,
+                       .target = site.target,
+                       .nesting_level = site.nesting_level,
+                       .max_threads = site.max_threads,
+                       .requested = requested,
+                       .unload_count = unload_count.load(),
+                       .team = team,
+                       .has_turns = has_turns};
 }
 
 BodyProfile* begin_routine(const char* entry, const void* body, std::uint32_t requested) {
     Meter* meter = Meter::if_this_thread_has_it();
-    if (meter == nullptr || meter->activity() != Activity::serial || lottery.is_due()) {
-        return nullptr;
-    }
+    if (meter == nullptr || meter->activity() != Activity::serial) return nullptr;
     BodyProfile& profile = place_of_profile(body);
     const Routine& routine = profile.routine;
-    if (profile.body != body || !profile.brevity.is_trusted() || routine.entry != entry ||
-        routine.requested != requested || !still_holds(routine, meter->page())) {
+    if (profile.body != body || routine.entry != entry || routine.requested != requested ||
+        !still_holds(routine, meter->page())) {
         return nullptr;
     }
-    lottery.pass(profile.brevity.mean());
+    if (routine.has_turns) {
+        if (profile.is_long() || lottery.is_due()) return nullptr;
+        lottery.pass(profile.time);
+    }
     publish_team(meter->page(), routine.team.threads);
-    meter->begin_region(body, routine.team.threads, routine.team.most_threads, true);
+    meter->begin_region(body, routine.team.threads, routine.team.most_threads);
     return &profile;
 }
 
 void end_routine(BodyProfile& profile) {
     Meter* meter = Meter::if_this_thread_has_it();
     if (meter == nullptr || meter->activity() != Activity::region) return;  // It has forked.
-    if (!meter->end_untimed_region(profile.brevity.mean(), profile.busy_share)) {
-        end_timed(*meter, profile);
-    }
+    const Nanoseconds time = meter->stop_region();
+    profile.time = blend(profile.time, time);
+    meter->end_region(time, {profile.busy_share});
 }
 
 }  // namespace tercet::hooks

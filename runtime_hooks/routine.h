@@ -1,4 +1,4 @@
-// The short way through the hooks, for a brief region that is just like the last with its body.
+// The short way through the hooks, for a region that is just like the last with its body.
 // It repeats what `Region` decided then, for as long as nothing that went into that has changed.
 #pragma once
 
@@ -19,10 +19,12 @@ struct Routine {
     std::uint32_t requested = 0;
     std::uint32_t unload_count = 0;
     Team team;
+    bool has_turns = false;  ///< Whether its threads are ever timed one by one.
 };
 
 /// For the metered thread, once it has chosen `team`.
-void learn_routine(BodyProfile& profile, const CallSite& site, std::uint32_t requested, Team team);
+void learn_routine(BodyProfile& profile, const CallSite& site, std::uint32_t requested, Team team,
+                   bool has_turns);
 
 /// Null if the region needs a `Region`. Otherwise start it through `profile->routine.target` with
 /// that routine's team, and call `end_routine` once the team has joined.

@@ -19,6 +19,8 @@ namespace tercet::hooks {
 namespace {
 
 constinit std::atomic<page::Slot*> own_slot = nullptr;
+/// What the slot says, kept here as reading it there is much of the cost of a region.
+constinit std::atomic<std::uint32_t> own_team = 0;
 constinit std::atomic<bool> sought_slot = false;
 constinit std::atomic<bool> watching_forks = false;
 constinit Doorbell doorbell;
@@ -83,6 +85,7 @@ page::Slot* fill_slot(page::Page& page, std::uint32_t team) {
 
 void forget_parents_slot() {
     own_slot = nullptr;
+    own_team = 0;
     sought_slot = false;
     doorbell.reset();
 }
@@ -121,14 +124,14 @@ page::Meter* own_meter(page::Page& page) {
 }
 
 void publish_team(page::Page& page, std::uint32_t threads) {
+    if (own_team.load(std::memory_order_relaxed) == threads) return;
     page::Slot* slot = own_slot.load(std::memory_order_acquire);
     if (slot == nullptr) {
         if (!sought_slot.load(std::memory_order_relaxed)) take_slot(page, threads);
         return;
     }
-    if (slot->team.load(std::memory_order_relaxed) == threads) return;
-    slot->team.store(threads, std::memory_order_release);
-    doorbell.ring(page);
+    own_team.store(threads, std::memory_order_relaxed);
+    if (slot->team.exchange(threads) != threads) doorbell.ring(page);
 }
 
 }  // namespace tercet::hooks

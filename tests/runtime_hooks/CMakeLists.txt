@@ -7,7 +7,7 @@ add_executable(runtime_hooks_test
     ${PROJECT_SOURCE_DIR}/runtime_hooks/loop_detector.cpp
     api_test.cpp
     binding_test.cpp
-    brief_regions_test.cpp
+    routine_test.cpp
     examples_test.cpp
     fake_agent.cpp
     lap_timer_test.cpp

@@ -16,7 +16,9 @@ from parts import Settings
 from programs import MPI_VARIABLES, Program
 from workloads import Job, Record, under_tercet
 
-REGION_COST = Program((ROOT / "build/tests/runtime_hooks/probes/region_cost",), r"^[\d.]+ [\d.]+$")
+PROBES = ROOT / "build/tests/runtime_hooks/probes"
+# The second is built only where there is clang with libomp.
+RUNTIMES = {"libgomp": PROBES / "region_cost", "libomp": PROBES / "libomp_region_cost"}
 REGION_NS = Target("<=", 100)
 GROMACS_PERCENT = Target("<=", 1)
 GROMACS_CODE = "gmx_mpi", "libgromacs", "libfftw"
@@ -29,8 +31,9 @@ STEPS_A_SECOND = 250
 def measure(settings: Settings) -> Section:
     rounds = 2 * settings.rounds
     regions = [
-        _region_cost(mode, threads, rounds)
-        for mode in ("sampled", "timed")
+        _region_cost(runtime, threads, rounds)
+        for runtime, probe in RUNTIMES.items()
+        if probe.exists() or runtime == "libgomp"
         for threads in (1, settings.cores)
     ]
     call_ns = max(region.estimate.value for region in regions)
@@ -39,8 +42,6 @@ def measure(settings: Settings) -> Section:
         "The probe times empty regions through the hooks and past them, in alternating batches. "
         "The cost is their median difference in a malleable job, less the same with --no-hooks; "
         "its interval is Student's t on the rounds' costs.",
-        "Of regions under 5 µs the hooks time only a sample. For the timed rows, a long first "
-        "region makes them time every one, as they do those of 5 µs or more.",
         f"GROMACS runs examples/gromacs on {RANKS} ranks for {steps} steps, start-up included. "
         f"Its energy at step {VERIFIED_STEP} was within {TOLERANCE:g} of a run without Tercet.",
         f"The counts are of {VERIFIED_STEP} steps, on the worse rank and with the hooks' start-up. "
@@ -62,13 +63,13 @@ def _with_and_without(
     return results["hooks"], results["none"]
 
 
-def _region_cost(mode: str, threads: int, rounds: int) -> Finding:
+def _region_cost(runtime: str, threads: int, rounds: int) -> Finding:
     def extra_ns(record: Record) -> float:
         direct, usual = map(float, record.output().split())
         return usual - direct
 
-    title = f"An empty region, {mode}, team of {threads}"
-    program = replace(REGION_COST, command=(*REGION_COST.command, mode))
+    title = f"An empty region on {runtime}, team of {threads}"
+    program = Program((RUNTIMES[runtime],), r"^[\d.]+ [\d.]+$")
     job = Job(program, 1, threads, ("-c", f"{threads}-{threads}", "--malleable"))
     hooks, none = _with_and_without(title, job, extra_ns, rounds)
     cost = pairs.mean([a - b for a, b in zip(hooks, none)])

@@ -5,24 +5,24 @@
 
 typedef void (*Fork)(void* location, int count, void* body, ...);
 
-static void body(const int* thread, const int* bound_thread, const double* length) {
+static void body(const int* thread, const int* bound_thread, const int* first, const int* second) {
     (void)thread;
     (void)bound_thread;
-    spin(length);
+    (void)first;
+    (void)second;
 }
 
-static void run_regions(void* entry, int regions, double* length) {
+static void run_regions(void* entry, int regions) {
     static struct {
         int numbers[4];
         const char* source;
     } location = {{0, 2}, ";unknown;unknown;0;0;;"};
     const Fork fork = entry;
-    for (int region = 0; region < regions; ++region) fork(&location, 2, body, length, &region);
+    for (int region = 0; region < regions; ++region) fork(&location, 2, body, &regions, &region);
 }
 
-int main(int argc, char** argv) {
+int main(void) {
     void* direct = dlsym(dlopen("libomp.so.5", RTLD_NOW | RTLD_GLOBAL), "__kmpc_fork_call");
-    print_region_costs(run_regions, direct, dlsym(RTLD_DEFAULT, "__kmpc_fork_call"),
-                       argc > 1 ? argv[1] : NULL);
+    print_region_costs(run_regions, direct, dlsym(RTLD_DEFAULT, "__kmpc_fork_call"));
     return 0;
 }

@@ -1,80 +1,15 @@
-// Regions that go untimed. Of real programs only lower bounds are asserted, which a busy machine
+// Regions that take the short way. Of times only lower bounds are asserted, which a busy machine
 // cannot break.
-#include "runtime_hooks/brief_regions.h"
-
 #include <filesystem>
 #include <optional>
-#include <random>
 
 #include <gmock/gmock.h>
 
+#include "runtime_hooks/clock.h"
 #include "tests/runtime_hooks/fake_agent.h"
-#include "tests/runtime_hooks/probes/region_batch.h"
 
 namespace tercet::hooks::test {
 namespace {
-
-std::uint64_t regions_until_trusted(Brevity& brevity, Nanoseconds each) {
-    std::uint64_t regions = 0;
-    for (; !brevity.is_trusted(); ++regions) brevity.on_timed(each, true);
-    return regions;
-}
-
-TEST(Brevity, IsDoubtedInProportionToALongRegion) {
-    Brevity brevity;
-    EXPECT_EQ(regions_until_trusted(brevity, 300), 64);
-    brevity.on_timed(64 * microsecond, false);
-    EXPECT_EQ(regions_until_trusted(brevity, 300), 500);
-    brevity.on_timed(60'000 * millisecond, true);
-    EXPECT_EQ(regions_until_trusted(brevity, 300), 78'125);
-    EXPECT_EQ(brevity.mean(), 300);
-}
-
-TEST(Brevity, IsDoubtedThroughTheBenchmarksTimedBatches) {
-    Brevity brevity;
-    brevity.on_timed(leading_region_ns, true);
-    EXPECT_GE(regions_until_trusted(brevity, 300), timed_batches * batch_regions);
-}
-
-TEST(Brevity, TheMeanFollowsFairSamplesOnly) {
-    Brevity brevity;
-    regions_until_trusted(brevity, 300);
-    brevity.on_timed(4'000, false);
-    EXPECT_EQ(brevity.mean(), 300);
-    for (int region = 0; region < 100; ++region) brevity.on_timed(900, true);
-    EXPECT_EQ(brevity.mean(), 900);
-}
-
-TEST(UntimedRegions, AddUpToTheClockAndComeCloseToTheTruth) {
-    for (const Nanoseconds gap : {10, 200, 2'000, 50'000}) {
-        std::mt19937_64 random(gap);
-        Brevity brevity;
-        UntimedRegions untimed;
-        page::Times totals{};
-        Nanoseconds wall = 0;
-        Nanoseconds read_at = 0;
-        Nanoseconds parallel = 0;
-        for (int region = 0; region < 200'000; ++region) {
-            const Nanoseconds time = 300 + random() % 4'000;
-            wall += random() % (2 * gap);
-            parallel += time;
-            if (brevity.is_trusted() && random() % 32 != 0) {
-                untimed.add(brevity.mean(), 3 * brevity.mean(), brevity.mean());
-                wall += time;
-                continue;
-            }
-            totals.serial += untimed.settle(wall - read_at, totals);
-            totals.parallel += time;
-            totals.capacity += 3 * time;
-            brevity.on_timed(time, true);
-            read_at = wall += time;
-            ASSERT_EQ(totals.serial + totals.parallel, wall);
-            ASSERT_EQ(totals.capacity, 3 * totals.parallel);
-        }
-        EXPECT_NEAR(static_cast<double>(totals.parallel) / static_cast<double>(parallel), 1, 0.03)
-            << gap;
-    }
-}
 
 /// A program on one thread that has run nothing but empty regions so far.
 class AmidBriefRegions : public testing::TestWithParam<const char*> {
@@ -118,11 +53,11 @@ TEST_P(AmidBriefRegions, ASuddenSerialStretchIsSerial) {
     EXPECT_GE(added_to(&page::Times::serial, {"serial 50", "brief 1"}), 99 * millisecond);
 }
 
-TEST_P(AmidBriefRegions, RareRegionsShorterThanATickAreParallel) {
+TEST_P(AmidBriefRegions, RareLongerRegionsAreParallel) {
     EXPECT_GE(added_to(&page::Times::parallel, {"brief-then-region 1000"}), 400 * millisecond);
 }
 
-TEST_P(AmidBriefRegions, SerialStretchesShorterThanATickAreSerial) {
+TEST_P(AmidBriefRegions, RareSerialStretchesAreSerial) {
     EXPECT_GE(added_to(&page::Times::serial, {"brief-then-serial 400"}), 160 * millisecond);
 }
 
@@ -138,7 +73,7 @@ TEST_P(AmidBriefRegions, ANewPlanAppliesFromTheNextRegion) {
 INSTANTIATE_TEST_SUITE_P(Runtimes, AmidBriefRegions, testing::Values("timed", "clang_timed"),
                          [](const auto& test) { return test.param; });
 
-TEST(AmidBriefRegionsOfARank, AnMpiCallSettlesThem) {
+TEST(AmidBriefRegionsOfARank, TheTotalsAddUpAtAnMpiCall) {
     const FakeAgent agent(JobKind::malleable, cores(1));
     Process app = agent.start({probe("rank")}, rank(0, 1));
     const page::Meter& meter = agent.meter_of(app.pid());
