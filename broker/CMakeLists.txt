@@ -8,6 +8,7 @@ tercet_library(broker
         proposal.cpp registry.cpp step_ledger.cpp workflows.cpp
         flows/conductor.cpp flows/flow.cpp flows/flow_store.cpp flows/orders.cpp flows/step_jobs.cpp
         flows/step_listing.cpp flows/transfers.cpp
+        broker_pruner.cpp headcount.cpp
     USES tercet_selection tercet_shell
     PRIVATE nlohmann_json::nlohmann_json tercet_command_template)
 tercet_embed(tercet_broker transfer_script flows/transfer.sh)

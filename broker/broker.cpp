@@ -8,6 +8,20 @@
 #include "common/text.h"
 
 namespace tercet {
+namespace {
+
+constexpr std::int32_t nodes_sampled_of_a_kind = 64;
+
+/// Fills in its geometry. Throws an InputError if it would never fit.
+Limits fit(JobSpec& spec, const SiteOffer& offer) {
+    spec.geometry = laid_out(spec, offer);
+    const Limits limits = limits_for(spec, offer);
+    if (const auto problem = misfit(spec.geometry, spec.constraints, limits.memory, offer.shapes))
+        throw InputError{*problem};
+    return limits;
+}
+
+}  // namespace
 
 Verdict until_ruled(const std::string& site, const std::string& label) {
     return {label, Effect::deferred,
@@ -30,6 +44,7 @@ void Broker::reconfigure(const SiteConfig& own, bool has_batch_system) {
 void Broker::add_site(SiteRecord record) {
     next_id_ = std::max(next_id_, record.first_free_id);
     const std::string name = record.name;
+    sites_[name].sample = sample_of(record.offer, nodes_sampled_of_a_kind);
     sites_[name].record = std::move(record);
     // They may now be wanted to say how they stand.
     for (auto& [other, site] : sites_) site.owes_ack = true;
@@ -73,10 +88,9 @@ Submission Broker::consider(const std::string& site, JobSpec spec, const Viewer&
         throw InputError{"The site has yet to say what it has.", "See: tercet sites"};
     if (spec.type == JobType::transfer && !record.is_member())
         fit_transfer(spec, staging_, has_batch_system_);
-    spec.geometry = laid_out(spec, offer);
-    const Limits limits = limits_for(spec, offer);
-    if (const auto problem = misfit(spec.geometry, spec.constraints, limits.memory, offer.shapes))
-        throw InputError{*problem};
+    const bool is_small =
+        spec.geometry.tasks <= nodes_sampled_of_a_kind && spec.constraints.features.empty();
+    const Limits limits = fit(spec, is_small ? sites_.at(site).sample : offer);
 
     const Terms asked{spec.queue, spec.level, spec.account, spec.reservation,
                       spec.geometry.min_cores()};
@@ -131,12 +145,14 @@ Ticket Broker::on_sync(Moment now) {
 
 void Broker::on_site_up(const std::string& name) {
     Site& site = sites_.at(name);
-    site = {.record = site.record, .is_up = true, .owes_ack = true};
+    site = {.record = site.record, .sample = site.sample, .is_up = true, .owes_ack = true};
 }
 
 void Broker::on_site_down(const std::string& name) {
     const auto found = sites_.find(name);
-    if (found != sites_.end()) found->second = {.record = found->second.record};
+    if (found == sites_.end()) return;
+    Site& site = found->second;
+    site = {.record = site.record, .sample = site.sample};
 }
 
 void Broker::on_report(const std::string& name, SiteReport report, BrokerOutbox& out) {
@@ -148,7 +164,8 @@ void Broker::on_report(const std::string& name, SiteReport report, BrokerOutbox&
             fmt::format("The stores of the broker and of site {} do not belong together.", name),
             record.is_member()
                 ? "Revoke the site, and enrol it again."
-                : "Restore both from the same copy, or start afresh in another TERCET_HOME."};
+                : "Go back to a backup with 'tercet restore', or start afresh in another "
+                  "TERCET_HOME."};
     }
     if (!site.has_reported) site.sent = report.applied;
     site.has_reported = true;
@@ -162,11 +179,10 @@ void Broker::on_report(const std::string& name, SiteReport report, BrokerOutbox&
         if (record.is_member() && report.first_free_id.value() < ids_per_issuer / 2)
             record.first_free_id = std::max(record.first_free_id, report.first_free_id);
         next_id_ = std::max(next_id_, record.first_free_id);
-        if (report.offer) record.offer = *report.offer;
-        std::erase_if(record.offer.shapes, [](auto& node) { return node.cores <= 0_cores; });
+        if (report.offer) take_offer(site, std::move(*report.offer), out);
         record.applied = report.applied;
         record.mirrored = std::max(record.mirrored, report.revision);
-        out.sites[name] = record;
+        out.sites[name] = static_cast<const SiteProgress&>(record);
     }
     site.owes_ack |= has_changes;
     std::ranges::move(report.jobs, std::back_inserter(out.jobs));
@@ -179,6 +195,15 @@ void Broker::on_report(const std::string& name, SiteReport report, BrokerOutbox&
             if (awaited.site == name && found != verdicts.end()) awaited.verdict = found->second;
         }
     }
+}
+
+void Broker::take_offer(Site& site, SiteOffer offer, BrokerOutbox& out) {
+    std::erase_if(offer.shapes, [](const NodeShape& node) { return node.cores <= 0_cores; });
+    SiteRecord& record = site.record;
+    if (offer == record.offer) return;
+    ++record.offer_edition;
+    site.sample = sample_of(offer, nodes_sampled_of_a_kind);
+    out.offers[record.name] = record.offer = std::move(offer);
 }
 
 Instant Broker::settle(Moment now, BrokerOutbox& out) {
@@ -208,7 +233,7 @@ std::uint64_t Broker::direct(const std::string& name, Directive directive, Broke
     SiteRecord& record = sites_.at(name).record;
     directive.number = ++record.issued;
     out.directives.push_back({name, std::move(directive)});
-    out.sites[name] = record;
+    out.sites[name] = static_cast<const SiteProgress&>(record);
     return record.issued;
 }
 

@@ -13,16 +13,21 @@
 
 namespace tercet {
 
-/// What the broker keeps on record about a site.
-struct SiteRecord {
-    std::string name;
-    SiteOffer offer;
+/// How far a site and the broker have got with each other.
+struct SiteProgress {
     std::uint64_t issued = 0;    ///< The number of its latest directive.
     std::uint64_t applied = 0;   ///< The latest directive that it has committed.
     std::uint64_t mirrored = 0;  ///< The revision up to which we have its jobs.
     JobId first_free_id;         ///< A member used the ids below this before it joined.
-    std::uint32_t number = 0;    ///< As it is enrolled. 0 for one of the broker's own.
+};
+
+/// What the broker keeps on record about a site.
+struct SiteRecord : SiteProgress {
+    std::string name;
+    SiteOffer offer;
+    std::uint32_t number = 0;  ///< As it is enrolled. 0 for one of the broker's own.
     std::uint64_t epoch = 0;
+    std::uint64_t offer_edition = 1;  ///< Counts its changes since the broker started.
 
     bool is_member() const { return number != 0; }
 };
@@ -56,7 +61,8 @@ struct BrokerOutbox {
     // To record:
     std::vector<Addressed> directives;
     std::vector<Job> jobs;
-    std::map<std::string, SiteRecord> sites;
+    std::map<std::string, SiteProgress> sites;
+    std::map<std::string, SiteOffer> offers;
     // To send:
     std::vector<Dispatch> dispatches;
     std::vector<Answer> answers;
@@ -122,6 +128,7 @@ public:
 private:
     struct Site {
         SiteRecord record;
+        SiteOffer sample;  ///< Of its offer, for small jobs.
         bool is_up = false;
         bool has_reported = false;  ///< On this link. Until then we do not know what to send.
         bool owes_ack = false;
@@ -142,6 +149,7 @@ private:
     };
 
     std::uint64_t direct(const std::string& name, Directive directive, BrokerOutbox& out);
+    static void take_offer(Site& site, SiteOffer offer, BrokerOutbox& out);
     void dispatch(Site& site, BrokerOutbox& out) const;
 
     JobId next_id_;

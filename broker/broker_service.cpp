@@ -193,8 +193,14 @@ Instant BrokerService::end_turn(Moment now) {
     for (auto& answer : std::exchange(out_.answers, {})) on_answer(answer);
     const Instant next_notice =
         courier_.poll(settings_.site.notify, settings_.site.command_timeout, now);
-    return std::min({next_expiry, answer_waiters(now), links_.next_tick(), filter_.next_poll(),
-                     next_notice, next_review, next_step, inquiries_.next_deadline()});
+    const Instant next_wait = answer_waiters(now);
+    // Only now have dependants and waiters seen every end.
+    on_phase(Phase::statistics);
+    const auto through = prunable_through();
+    const Instant next_pruning =
+        through ? pruner_.prune(settings_.site.history, *through, now) : never;
+    return std::min({next_expiry, next_wait, links_.next_tick(), filter_.next_poll(), next_notice,
+                     next_review, next_step, inquiries_.next_deadline(), next_pruning});
 }
 
 void BrokerService::on_answer(BrokerOutbox::Answer& answer) {

@@ -6,12 +6,14 @@
 #include <map>
 
 #include "broker/broker.h"
+#include "broker/broker_pruner.h"
 #include "broker/broker_store.h"
 #include "broker/courier.h"
 #include "broker/dependency_watch.h"
 #include "broker/filter.h"
 #include "broker/flows/conductor.h"
 #include "broker/guests.h"
+#include "broker/headcount.h"
 #include "broker/job_queries.h"
 #include "broker/market.h"
 #include "broker/registry.h"
@@ -57,6 +59,8 @@ public:
 protected:
     /// Whether a job came from a grid's broker above, which keeps its dependency and its mail.
     virtual bool is_adopted(const Submission& /*job*/) const { return false; }
+    /// No record with a later revision may be pruned. Absent while none at all may.
+    virtual std::optional<std::uint64_t> prunable_through() const { return INT64_MAX; }
     virtual void on_report(const std::string& site, SiteReport report, Moment now);
     /// Those of a report's jobs that the mirror is to take. It sees to the others.
     virtual std::vector<Job> sift(const std::string& site, std::vector<Job> jobs,
@@ -195,6 +199,8 @@ private:
     Courier courier_;
     Conductor conductor_;
     Selector selector_;
+    Headcount headcount_{database_};
+    BrokerPruner pruner_{database_};
     std::map<JobId, Move> moves_;
     /// The directives of jobs whose site has been out of reach ever since, and so cannot have them.
     std::map<std::string, std::map<JobId, std::uint64_t>> unsent_;

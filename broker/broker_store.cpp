@@ -12,16 +12,19 @@ BrokerStore::BrokerStore(Database& database) : database_(database), jobs_(databa
 }
 
 SiteRecord BrokerStore::site(const std::string& name) const {
-    Rows row = database_.read(
-        "SELECT offer, issued, applied, mirrored, first_free_id FROM sites WHERE name = ?", name);
-    if (!row.next()) return {name};
-    return {name,          decode<SiteOffer>(row.bytes(0)),
-            row.number(1), row.number(2),
-            row.number(3), JobId{row.number(4)}};
+    SiteRecord record{{}, name};
+    if (Rows row = database_.read(
+            "SELECT issued, applied, mirrored, first_free_id FROM sites WHERE name = ?", name);
+        row.next())
+        record = {{row.number(0), row.number(1), row.number(2), JobId{row.number(3)}}, name};
+    if (Rows row = database_.read("SELECT record FROM offers WHERE site = ?", name); row.next())
+        record.offer = decode<SiteOffer>(row.bytes(0));
+    return record;
 }
 
 void BrokerStore::forget_site(const std::string& name) {
     database_.write("DELETE FROM sites WHERE name = ?", name);
+    database_.write("DELETE FROM offers WHERE site = ?", name);
     database_.write("DELETE FROM directives WHERE site = ?", name);
 }
 
@@ -53,10 +56,11 @@ void BrokerStore::record(BrokerOutbox& out) {
             revision_ && (job.id().value() < ids_per_issuer || is_final(job.state));
         jobs_.overlay(job, is_news ? &*revision_ : nullptr);
     }
+    for (const auto& [name, offer] : std::exchange(out.offers, {}))
+        database_.write("INSERT OR REPLACE INTO offers VALUES (?, ?)", name, encode(offer));
     for (const auto& [name, site] : std::exchange(out.sites, {})) {
-        database_.write("INSERT OR REPLACE INTO sites VALUES (?, ?, ?, ?, ?, ?)", name,
-                        encode(site.offer), site.issued, site.applied, site.mirrored,
-                        site.first_free_id);
+        database_.write("INSERT OR REPLACE INTO sites VALUES (?, ?, ?, ?, ?)", name, site.issued,
+                        site.applied, site.mirrored, site.first_free_id);
         database_.write("DELETE FROM directives WHERE site = ? AND number <= ?", name,
                         site.applied);
     }
@@ -65,6 +69,7 @@ void BrokerStore::record(BrokerOutbox& out) {
 void BrokerStore::place(JobId submission, const SiteChoice& choice, const JobSpec& original) {
     database_.write("INSERT OR REPLACE INTO placements VALUES (?, ?, ?, 0)", submission,
                     encode(choice), encode(Submission{.spec = original}));
+    jobs_.hold(submission, original.program);
     // Their directives' numbers were another site's.
     if (!choice.left.empty())
         database_.write("UPDATE updates SET directive = 0 WHERE submission = ?", submission);

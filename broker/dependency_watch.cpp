@@ -99,7 +99,8 @@ void DependencyWatch::begin(JobId id) {
     for (const Condition& condition : dependency.conditions) {
         if (condition.kind == Kind::singleton) {
             one_holds |= !await_namesake(job);
-        } else {
+        } else if (jobs_.has(condition.job.id)) {
+            // Had one that is pruned decided the matter, this job would no longer be waiting.
             const JobSpan span = jobs_.resolve(condition.job).second;
             await(id, {span.first, span.count, condition.kind});
         }

@@ -38,6 +38,14 @@ void BrokerService::submit(const Viewer& caller, const ReturnAddress& sender, Su
         throw InputError{"A 'tercet run' cannot reach the grid from here.", "Use 'tercet submit'."};
     std::string key = key_of(caller, call.dry_run ? "dry run " : "", call.key);
     if (repeat_reply(key, caller, sender)) return;
+    const std::int32_t most = settings_.access.max_submissions;
+    if (!call.dry_run && !headcount_.admits(caller.user.uid, most, now.steady)) {
+        return post_.reply(
+            sender, Refusal{false, fmt::format("{} already has {} yet to end, which is the limit "
+                                               "(access.max_submissions).\nWait for some, or "
+                                               "cancel them. An array counts as one.",
+                                               caller.user.name, counted(most, "submission"))});
+    }
     if (call.workflow) return submit_workflow(caller, sender, call, key, now);
     // Only the broker's own jobs have these.
     call.spec.type = JobType::job;
@@ -209,7 +217,7 @@ void BrokerService::accept_revision(Proposal& proposal, Moment now) {
         post_.reply(proposal.sender,
                     only(label, Effect::refused, fmt::format("Job {} {}", label, why)));
     };
-    if (!broker_.site(old.site)) return refuse("has already ended.");
+    if (!broker_.site(old.site) || !store_.jobs().has(old.id)) return refuse("has already ended.");
     if (store_.jobs().submission_of(old.id).value().site != old.site)
         return refuse("has just moved to another site.\nTry again.");
     // This one would be for an edition that the other is about to replace.

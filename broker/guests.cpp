@@ -71,6 +71,8 @@ void Guests::settle(Submission& job, JobStore& store) const {
         program.workdir = folder_for(grid_.directory, name);
         environment.set("PWD", program.workdir);
     }
+    // Or the environment as it was sent would never be pruned. A new job has no id yet.
+    if (job.id != JobId{}) store.hold(job.id, program);
     std::string packed = environment.pack();
     program.environment = digest_of(packed);
     store.add({program.environment, std::move(packed)});

@@ -75,7 +75,8 @@ JobsReply JobQueries::answer(const JobsCall& call) const {
         reply.jobs.pop_back();
     }
     if (call.started) std::erase_if(reply.jobs, [](const Job& job) { return !is_on_nodes(job); });
-    reply.submissions = jobs_.submissions_of(reply.jobs);
+    reply.submissions = call.takes_captions ? jobs_.submissions_of(reply.jobs, reply.captions)
+                                            : jobs_.submissions_of(reply.jobs);
     if (call.with_accounts) reply.accounts = accounts_of(database_, reply.jobs);
     return reply;
 }
@@ -111,7 +112,8 @@ WaitReply JobQueries::summary(const std::vector<JobSpan>& spans) const {
         add_to(reply.tally, span);
         Rows rows = database_.read(
             "SELECT max(id, ?1), min(id + count, ?2) FROM jobs WHERE state != ?3 AND id < ?2 AND "
-            "id >= (SELECT max(id) FROM jobs WHERE id <= ?1) ORDER BY id",
+            "id >= (SELECT ifnull(max(id), 0) FROM jobs WHERE id <= ?1) AND id + count > ?1 "
+            "ORDER BY id",
             span.first, span.end(), static_cast<int>(JobState::completed));
         while (shown.size() < unsuccessful_shown && rows.next()) {
             const auto count = static_cast<std::uint32_t>(rows.number(1) - rows.number(0));
@@ -130,7 +132,8 @@ void JobQueries::add_to(Tally& tally, JobSpan span) const {
     tally.resize(static_cast<std::size_t>(JobState::timeout) + 1);
     Rows rows = database_.read(
         "SELECT state, min(id + count, ?2) - max(id, ?1) FROM jobs "
-        "WHERE id < ?2 AND id >= (SELECT max(id) FROM jobs WHERE id <= ?1)",
+        "WHERE id < ?2 AND id >= (SELECT ifnull(max(id), 0) FROM jobs WHERE id <= ?1) "
+        "AND id + count > ?1",
         span.first, span.end());
     while (rows.next()) tally.at(rows.number(0)) += rows.number(1);
 }
@@ -154,9 +157,8 @@ Job JobQueries::job_with_process(std::int32_t pid, const std::string& site) cons
         }
         return std::nullopt;
     };
-    auto job = search(database_.read(
-        "SELECT record FROM jobs INDEXED BY unfinished_jobs WHERE state < 4 AND state >= ?",
-        static_cast<int>(JobState::running)));
+    auto job = search(
+        database_.read("SELECT record FROM jobs INDEXED BY started_jobs WHERE state IN (2, 3)"));
     if (!job) {
         job = search(
             database_.read("SELECT record FROM jobs WHERE state >= 4 ORDER BY id DESC LIMIT ?",

@@ -30,6 +30,12 @@ bool MemberService::is_adopted(const Submission& job) const {
     return !job.grid_user.empty();
 }
 
+/// What waits in the inbox needs contents that nothing holds yet.
+std::optional<std::uint64_t> MemberService::prunable_through() const {
+    if (tie_ && !tie_->inbox.empty()) return std::nullopt;
+    return tie_ ? tie_->feed.mirrored() : 0;
+}
+
 void MemberService::on_call(const Viewer& caller, const ReturnAddress& sender, Body&& call,
                             Moment now) {
     if (std::holds_alternative<JoinedCall>(call))
@@ -164,7 +170,8 @@ void MemberService::report(Instant now) {
                          .applied = applied_,
                          .revision = store_.revision(),
                          .offer = broker_.site(site())->offer,
-                         .status = [this] { return market_.status_of(site()); }},
+                         .status = [this] { return market_.status_of(site()); },
+                         .offer_edition = broker_.site(site())->offer_edition},
                         now);
     if (!news) return;
 

@@ -41,6 +41,7 @@ private:
     };
 
     bool is_adopted(const Submission& job) const override;
+    std::optional<std::uint64_t> prunable_through() const override;
     void on_report(const std::string& site, SiteReport report, Moment now) override;
     std::vector<Job> sift(const std::string& site, std::vector<Job> jobs,
                           const std::vector<Submission>& revised, Moment now) override;

@@ -38,7 +38,9 @@ Submission merged(Submission own, const Submission& reported) {
 bool is_plausible(const Submission& job, const JobStore& store) try {
     validate_at_door(job.spec);
     return std::ranges::all_of(Dependency::parse(job.dependency).conditions, [&](const auto& each) {
-        return each.kind == Condition::Kind::singleton || store.resolve(each.job).first.id < job.id;
+        if (each.kind == Condition::Kind::singleton) return true;
+        // It may have been pruned since the job began to wait.
+        return (store.has(each.job.id) ? store.resolve(each.job).first.id : each.job.id) < job.id;
     });
 } catch (const InputError&) {
     return false;
@@ -61,6 +63,9 @@ void BrokerService::on_report(const std::string& site, SiteReport report, Moment
     // There are none if the report was not taken.
     if (out_.jobs.empty()) return;
     std::vector<Job> jobs = sift(site, std::exchange(out_.jobs, {}), revised, now);
+    // A node that was given up may say how a job ended when its record is long gone.
+    std::erase_if(
+        jobs, [&](const Job& job) { return is_final(job.state) && !store_.jobs().has(job.id()); });
     for (const Job& job : jobs) {
         if (!job.batch_id.empty()) store_.add_batch_id(site, job);
     }

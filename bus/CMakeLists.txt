@@ -10,7 +10,7 @@ tercet_library(client
     SOURCES client.cpp local_line.cpp relay_client.cpp remote_line.cpp
     USES tercet_curve tercet_messages)
 tercet_library(event_loop
-    SOURCES event_loop.cpp listener.cpp dialler.cpp
+    SOURCES event_loop.cpp listener.cpp dialler.cpp reply_backlog.cpp
     USES tercet_curve tercet_messages tercet_shell)
 
 tercet_library(bounds SOURCES bounds.cpp USES tercet_common)

@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t max_jobs_per_report = 2000;
 constexpr Duration report_spacing = 10ms;
 constexpr Duration status_spacing = 1s;
+/// While thousands of nodes join, each would otherwise have all the others sent again.
+constexpr Duration offer_spacing_per_node = 50us;
 
 std::vector<Submission> revised_submissions_of(const std::vector<Job>& jobs,
                                                const JobStore& store) {
@@ -38,6 +40,11 @@ std::optional<SiteStatus> BrokerFeed::changed_status(const Source& site, Instant
     return status_sent_ = std::move(status);
 }
 
+bool BrokerFeed::has_new_offer(const Source& site) const {
+    if (site.offer_edition != 0) return site.offer_edition != offer_edition_;
+    return offer_sent_ != site.offer;
+}
+
 std::optional<SiteReport> BrokerFeed::poll(const Source& site, Instant now) {
     next_poll_ = never;
     std::optional<SiteStatus> status = changed_status(site, now);
@@ -45,16 +52,23 @@ std::optional<SiteReport> BrokerFeed::poll(const Source& site, Instant now) {
     const bool has_news = site.applied > applied_sent_ || !rulings_.empty() ||
                           (may_send_jobs && site.revision > mirrored_);
     const bool is_awaited = may_send_jobs && site.is_settled && sync_ > synced_;
-    const bool is_urgent = is_awaited || offer_sent_ != site.offer || status;
-    if (!is_urgent && (!has_news || now < quiet_until_)) {
-        if (has_news) next_poll_ = quiet_until_;
+    const bool owes_offer = has_new_offer(site);
+    const bool sends_offer = owes_offer && (is_awaited || now >= next_offer_);
+    if (owes_offer && !sends_offer) next_poll_ = next_offer_;
+    if (!is_awaited && !sends_offer && !status && (!has_news || now < quiet_until_)) {
+        if (has_news) next_poll_ = std::min(next_poll_, quiet_until_);
         return std::nullopt;
     }
 
     SiteReport report{.applied = site.applied,
                       .rulings = std::exchange(rulings_, {}),
                       .status = std::move(status)};
-    if (offer_sent_ != site.offer) report.offer = offer_sent_ = site.offer;
+    if (sends_offer) {
+        report.offer = site.offer;
+        if (site.offer_edition == 0) offer_sent_ = site.offer;
+        offer_edition_ = site.offer_edition;
+        next_offer_ = now + offer_spacing_per_node * std::ssize(site.offer.shapes);
+    }
     if (may_send_jobs) {
         auto [jobs, revision] = site.jobs.changes_after(mirrored_, max_jobs_per_report);
         report.revised = revised_submissions_of(jobs, site.jobs);

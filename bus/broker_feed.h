@@ -23,6 +23,8 @@ public:
         bool is_settled = true;  ///< While it is not, no sync is confirmed.
         /// Asked about once a second, and only if the broker wants it.
         std::function<std::optional<SiteStatus>()> status;
+        /// Unless it is 0, the offer changes only with this. A large one is slow to compare.
+        std::uint64_t offer_edition = 0;
     };
 
     void on_orders(const SiteOrders& orders);
@@ -32,11 +34,16 @@ public:
     std::optional<SiteReport> poll(const Source& site, Instant now);
     /// When a report that `poll` held back will be due.
     Instant next_poll() const { return next_poll_; }
+    /// The broker has the site's changes up to this revision, at least.
+    std::uint64_t mirrored() const { return mirrored_; }
 
 private:
+    bool has_new_offer(const Source& site) const;
     std::optional<SiteStatus> changed_status(const Source& site, Instant now);
 
     std::optional<SiteOffer> offer_sent_;
+    std::uint64_t offer_edition_ = 0;  ///< In place of that, if the site has editions.
+    Instant next_offer_;
     std::uint64_t applied_sent_ = 0;
     /// Absent until the broker has said where it stands.
     std::optional<std::uint64_t> revision_sent_;

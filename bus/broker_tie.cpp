@@ -5,7 +5,7 @@
 namespace tercet {
 
 BrokerTie::BrokerTie(std::string name, std::uint64_t seed, Post& post, Site site)
-    : link_(std::move(name), seed, post), site_(std::move(site)) {}
+    : link_(std::move(name), seed, post), site_(std::move(site)), pruner_(site_.jobs.database()) {}
 
 void BrokerTie::receive(Frame frame, Moment now) {
     on_events(link_.receive(std::move(frame), now.steady), now);

@@ -4,6 +4,7 @@
 
 #include "bus/broker_feed.h"
 #include "bus/link.h"
+#include "common/store/site_pruner.h"
 
 namespace tercet {
 
@@ -30,6 +31,10 @@ public:
     void tick(Moment now);
     /// Sends the report that is due, if any. Returns when it next needs a turn.
     Instant report(const BrokerFeed::Source& source, Instant now);
+    /// Old records, as far as the broker has them. Returns when to go on.
+    Instant prune(const HistoryConfig& config, Moment now) {
+        return pruner_.prune(config, feed_.mirrored(), now);
+    }
 
 private:
     void on_events(LinkEvents events, Moment now);
@@ -38,6 +43,7 @@ private:
     Uplink link_;
     Site site_;
     BrokerFeed feed_;
+    SitePruner pruner_;
     /// The latest directive that the broker had issued when this link began.
     std::optional<std::uint64_t> backlog_;
 };

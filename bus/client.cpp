@@ -4,12 +4,14 @@
 
 #include "bus/client_line.h"
 #include "common/store/codec.h"
+#include "common/text.h"
 
 namespace tercet {
 namespace {
 
 constexpr long check_interval_ms = 50;
 constexpr Duration repeat_interval = max_call_patience + 1s;
+constexpr Duration pause_when_refused = 250ms;
 
 std::unique_ptr<ClientLine> line_to(const Home& home, Role role) {
     if (const auto broker = read_remote_broker(home)) return remote_line(home, *broker);
@@ -46,12 +48,17 @@ bool Client::may_answer() const {
 std::optional<Body> Client::call_unless(Body request, std::span<const int> interruptions) {
     const std::string bytes = encode(Frame{
         .kind = FrameKind::call, .number = ++calls_, .body = std::move(request), .site = site_});
+    if (bytes.size() > max_frame_bytes) {
+        throw InputError{fmt::format("The request has {} MiB, and one may have {} at most.",
+                                     bytes.size() >> 20, max_frame_bytes >> 20)};
+    }
     std::vector<zmq::pollitem_t> items{{nullptr, 0, ZMQ_POLLIN, 0}};
     for (const int fd : interruptions) items.push_back({nullptr, fd, ZMQ_POLLIN, 0});
 
     // Counted, not read off a clock, so that a client that was stopped does not give up at once.
     Duration waited{};
     Duration send_at{};
+    std::string refusal;
     while (waited < patience_) {
         if (line_->is_open() && waited >= send_at) {
             (void)line_->socket().send(zmq::buffer(bytes), zmq::send_flags::dontwait);
@@ -59,7 +66,14 @@ std::optional<Body> Client::call_unless(Body request, std::span<const int> inter
         }
         items.front().socket = line_->socket().handle();
         if (zmq_poll(items.data(), static_cast<int>(items.size()), check_interval_ms) > 0) {
-            if (auto reply = take_reply()) return reply;
+            std::optional<Body> reply = take_reply();
+            if (const auto* for_now = reply ? std::get_if<Refusal>(&*reply) : nullptr) {
+                if (refusal.empty() && notice_) notice_("Waiting, as " + for_now->message);
+                refusal = for_now->message;
+                send_at = waited + pause_when_refused;
+            } else if (reply) {
+                return reply;
+            }
             if (std::any_of(items.begin() + 1, items.end(),
                             [](const auto& item) { return item.revents != 0; })) {
                 return std::nullopt;
@@ -71,6 +85,8 @@ std::optional<Body> Client::call_unless(Body request, std::span<const int> inter
         if (change != ClientLine::Change::none) send_at = waited;
         if (change == ClientLine::Change::lost && notice_) notice_(line_->notice_of_loss());
     }
+    // A try that is still under way may yet be carried out.
+    if (!refusal.empty()) throw NoAnswer{refusal};
     throw line_->silence(patience_);
 }
 
@@ -79,7 +95,8 @@ std::optional<Body> Client::take_reply() {
     while (line_->socket().recv(message, zmq::recv_flags::dontwait)) {
         auto frame = decode<Frame>(message.to_string_view());
         if (frame.kind != FrameKind::reply || frame.number != calls_) continue;
-        if (const auto* refusal = std::get_if<Refusal>(&frame.body)) {
+        if (const auto* refusal = std::get_if<Refusal>(&frame.body);
+            refusal && !refusal->is_for_now) {
             if (refusal->is_input_error) throw InputError{refusal->message}.about(refusal->option);
             throw Error{refusal->message};
         }

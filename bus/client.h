@@ -1,5 +1,5 @@
 // Calls to a daemon of this installation, or to the broker that a credential is for. A call
-// outlives a restart of the daemon: it is repeated, which every call allows.
+// outlives a restart of the daemon: it is repeated, which makes no second job or update.
 #pragma once
 
 #include <functional>
@@ -48,7 +48,7 @@ public:
 
     /// How long a call waits for a daemon that has died or is silent.
     void set_patience(Duration patience) { patience_ = patience; }
-    /// `notice` is told when a call finds that the daemon has died.
+    /// `notice` is told when a call finds that the daemon has died, or has to wait its turn.
     void on_trouble(std::function<void(const std::string&)> notice) { notice_ = std::move(notice); }
 
     /// Throws the Error or InputError of a refusal.
@@ -61,6 +61,7 @@ public:
     std::optional<Body> call_unless(Body request, std::span<const int> interruptions);
 
 private:
+    /// Throws any refusal but one that is only for now.
     std::optional<Body> take_reply();
 
     std::unique_ptr<ClientLine> line_;

@@ -26,7 +26,8 @@ inline constexpr Duration max_call_patience = 3s;
 struct Refusal {
     bool is_input_error = false;
     std::string message;
-    std::string option;  ///< See InputError.
+    std::string option;       ///< See InputError.
+    bool is_for_now = false;  ///< The same call may succeed in a moment.
 };
 
 struct SubmitCall {
@@ -88,6 +89,7 @@ struct JobsCall {
     std::uint32_t latest = 0;
     bool with_steps = false;  ///< For a named job or workflow.
     bool with_accounts = false;
+    bool takes_captions = false;  ///< In place of submissions, where they will do.
 };
 
 /// How many jobs are in each state, by its position in JobState.
@@ -103,6 +105,7 @@ struct JobsReply {
     std::optional<SiteChoice> choice;  ///< For a named job, if there was more than one site.
     std::vector<StepStatus> steps;
     std::vector<StepAccount> accounts;  ///< In the order of their jobs.
+    std::vector<Caption> captions;      ///< Likewise.
 };
 
 struct WaitCall {
@@ -209,6 +212,7 @@ struct AdminCall {
     std::vector<std::string> names;  ///< To revoke, drain or resume.
     Enrolment enrolment;
     std::string reason;
+    bool omits_hosts = false;  ///< From the reply.
 };
 
 struct EnrolledHost {

@@ -37,12 +37,13 @@ public:
     }
 
     bool send(const Letter& letter) override {
-        const std::string bytes = encode(letter.frame);
+        std::string bytes = encode(letter.frame);
         // The other end would hang up for good.
         if (bytes.size() > max_frame_bytes) return false;
         if (letter.route.empty()) return above_ && above_->send(bytes);
         for (Listener& listener : below_) {
-            if (listener.has(letter.route)) return listener.send(letter.route, bytes);
+            if (listener.has(letter.route))
+                return listener.send(letter.route, std::move(bytes), letter.frame.kind);
         }
         return false;
     }

@@ -58,7 +58,9 @@ struct Frame {
     FrameKind kind = FrameKind::probe;
     std::string peer;  ///< On a link, the name of its lower end.
     Session session;
-    std::uint64_t number = 0;  ///< Counts data within a session, and pairs a reply with its call.
+    /// Counts data within a session, and pairs a reply with its call. In a welcome, the
+    /// microseconds between heartbeats.
+    std::uint64_t number = 0;
     Body body;
     /// On a link: its sender's clock, and the latest such reading that it has had of the other's.
     Instant stamp;

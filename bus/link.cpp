@@ -9,13 +9,15 @@ const Route upwards;
 
 }  // namespace
 
-Channel::Channel(Route route, std::string peer, Session session, Instant now, Duration patience)
+Channel::Channel(Route route, std::string peer, Session session, Instant now, Duration patience,
+                 Duration interval)
     : route_(std::move(route)),
       peer_(std::move(peer)),
       session_(session),
       last_heard_(now),
-      next_heartbeat_(now + heartbeat_interval),
+      next_heartbeat_(now + interval),
       patience_(patience),
+      interval_(interval),
       latest_(now) {}
 
 void Channel::send(Body body, Post& post) {
@@ -45,7 +47,7 @@ bool Channel::receive(Frame frame, Instant now, LinkEvents& events) {
 bool Channel::tick(Instant now, Post& post) {
     latest_ = now;
     if (now < next_heartbeat_) return true;
-    next_heartbeat_ = now + heartbeat_interval;
+    next_heartbeat_ = now + interval_;
     send({}, post);
     return now - last_heard_ < patience_;
 }
@@ -61,7 +63,10 @@ LinkEvents Uplink::receive(Frame frame, Instant now) {
     LinkEvents events;
     if (!channel_) {
         if (frame.kind != FrameKind::welcome || frame.session.lower != number_) return events;
-        channel_.emplace(upwards, name_, frame.session, now);
+        const Duration longest = silence_limit / heartbeats_in_patience;
+        const Duration asked{std::min<std::uint64_t>(frame.number, longest.count())};
+        channel_.emplace(upwards, name_, frame.session, now, silence_limit,
+                         std::max(asked, heartbeat_interval));
         channel_->on_welcome(frame.stamp);
         send({});
         events.push_back({LinkEvent::Kind::up, name_});
@@ -121,7 +126,12 @@ bool Downlinks::is_up(const std::string& peer) const {
 }
 
 void Downlinks::send(const std::string& peer, Body body) {
-    if (is_up(peer)) peers_.at(peer).channel->send(std::move(body), post_);
+    const auto found = peers_.find(peer);
+    if (found == peers_.end()) return;
+    std::optional<Channel>& channel = found->second.channel;
+    if (!channel) return;
+    channel->note_time(latest_);
+    channel->send(std::move(body), post_);
 }
 
 LinkEvents Downlinks::receive(const Route& route, Frame frame, Instant now) {
@@ -139,8 +149,12 @@ LinkEvents Downlinks::receive(const Route& route, Frame frame, Instant now) {
     if (frame.kind == FrameKind::hello) {
         if (!peer.offered || peer.offered->lower != frame.session.lower) {
             peer.offered = Session{frame.session.lower, ++number_};
+            peer.offered_interval = interval();
         }
-        post_.send(route, {.kind = FrameKind::welcome, .session = *peer.offered, .stamp = now});
+        post_.send(route, {.kind = FrameKind::welcome,
+                           .session = *peer.offered,
+                           .number = static_cast<std::uint64_t>(peer.offered_interval.count()),
+                           .stamp = now});
     } else if (frame.kind == FrameKind::data) {
         on_data(peer, route, std::move(frame), now, events);
     }
@@ -153,7 +167,9 @@ void Downlinks::on_data(Peer& peer, const Route& route, Frame frame, Instant now
     if (frame.session == peer.offered) {
         hang_up(name, peer, events);
         peer.offered.reset();
-        peer.channel.emplace(route, name, frame.session, now, patience_);
+        peer.channel.emplace(route, name, frame.session, now, patience_, peer.offered_interval);
+        due_.emplace(peer.channel->next_tick(), name);
+        routes_.emplace(route, name);
         events.push_back({LinkEvent::Kind::up, name});
     }
     if (!peer.channel || frame.session != peer.channel->session()) {
@@ -165,32 +181,47 @@ void Downlinks::on_data(Peer& peer, const Route& route, Frame frame, Instant now
 
 LinkEvents Downlinks::on_unreachable(const Route& route) {
     LinkEvents events;
-    for (auto& [name, peer] : peers_) {
-        if (peer.channel && peer.channel->route() == route) hang_up(name, peer, events);
+    for (auto link = routes_.lower_bound({route, {}});
+         link != routes_.end() && link->first == route;) {
+        const std::string name = link++->second;
+        hang_up(name, peers_.at(name), events);
     }
     return events;
 }
 
 LinkEvents Downlinks::tick(Instant now) {
+    latest_ = now;
     LinkEvents events;
-    for (auto& [name, peer] : peers_) {
-        if (peer.channel && !peer.channel->tick(now, post_)) hang_up(name, peer, events);
+    while (!due_.empty() && due_.begin()->first <= now) {
+        auto entry = due_.extract(due_.begin());
+        auto& [name, peer] = *peers_.find(entry.value().second);
+        if (peer.channel.value().tick(now, post_)) {
+            entry.value().first = peer.channel->next_tick();
+            due_.insert(std::move(entry));
+        } else {
+            hang_up(name, peer, events);
+        }
     }
     return events;
 }
 
 Instant Downlinks::next_tick() const {
-    Instant next = never;
-    for (const auto& [name, peer] : peers_) {
-        if (peer.channel) next = std::min(next, peer.channel->next_tick());
-    }
-    return next;
+    // With many links, a turn is better spent on several.
+    const Duration slack = std::ssize(due_) > heartbeats_a_second / 10 ? 5ms : 0ms;
+    return due_.empty() ? never : due_.begin()->first + slack;
+}
+
+Duration Downlinks::interval() const {
+    const Duration even = Duration{1s} * std::ssize(peers_) / heartbeats_a_second;
+    return std::max(heartbeat_interval, std::min(even, patience_ / heartbeats_in_patience));
 }
 
 void Downlinks::hang_up(const std::string& name, Peer& peer, LinkEvents& events) {
     if (!peer.channel) return;
     post_.send(peer.channel->route(),
                {.kind = FrameKind::reset, .session = peer.channel->session()});
+    due_.erase({peer.channel->next_tick(), name});
+    routes_.erase({peer.channel->route(), name});
     peer.channel.reset();
     events.push_back({LinkEvent::Kind::down, name});
 }

@@ -7,8 +7,10 @@
 // daemons reconciling. A lost frame, a partition and a crash so share one way back.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +21,10 @@ namespace tercet {
 
 inline constexpr Duration heartbeat_interval = 1s;
 inline constexpr Duration silence_limit = 15s;
+/// An upper end with more links than this spaces their heartbeats out, and says so in its welcome.
+inline constexpr int heartbeats_a_second = 2000;
+/// It still leaves room for so many before a link counts as silent.
+inline constexpr int heartbeats_in_patience = 3;
 
 struct LinkEvent {
     enum class Kind { up, down, message };
@@ -32,8 +38,8 @@ using LinkEvents = std::vector<LinkEvent>;
 /// What both ends do within a session.
 class Channel {
 public:
-    Channel(Route route, std::string peer, Session session, Instant now,
-            Duration patience = silence_limit);
+    Channel(Route route, std::string peer, Session session, Instant now, Duration patience,
+            Duration interval);
 
     const Route& route() const { return route_; }
     const Session& session() const { return session_; }
@@ -41,6 +47,8 @@ public:
     void send(Body body, Post& post);
     /// False if a frame before this one is missing.
     bool receive(Frame frame, Instant now, LinkEvents& events);
+    /// It stamps the frames from now on.
+    void note_time(Instant now) { latest_ = std::max(latest_, now); }
     /// Sends a heartbeat if one is due. False if the other end has fallen silent.
     bool tick(Instant now, Post& post);
     Instant next_tick() const { return next_heartbeat_; }
@@ -59,6 +67,7 @@ private:
     Instant last_heard_;
     Instant next_heartbeat_;
     Duration patience_;
+    Duration interval_;
     Instant latest_;  ///< Time that we have been told, which stamps our frames.
     Instant their_stamp_;
     Instant confirmed_at_;
@@ -116,13 +125,20 @@ private:
     struct Peer {
         /// Welcomed but not yet used, so that a stray old hello cannot end the session in force.
         std::optional<Session> offered;
+        Duration offered_interval{};
         std::optional<Channel> channel;
     };
 
     void on_data(Peer& peer, const Route& route, Frame frame, Instant now, LinkEvents& events);
     void hang_up(const std::string& name, Peer& peer, LinkEvents& events);
 
+    Duration interval() const;
+
     std::map<std::string, Peer> peers_;
+    /// The links that are up, by their next heartbeats and by their routes.
+    std::set<std::pair<Instant, std::string>> due_;
+    std::set<std::pair<Route, std::string>> routes_;
+    Instant latest_;
     Duration patience_;
     std::uint64_t number_;
     Post& post_;

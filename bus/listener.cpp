@@ -86,12 +86,16 @@ std::optional<Caller> Listener::identify(const zmq::message_t& route,
     return Caller{name, static_cast<std::uint32_t>(*uid), static_cast<std::uint32_t>(*gid)};
 }
 
-bool Listener::send(const Route& route, const std::string& bytes) {
+bool Listener::send(const Route& route, std::string bytes, FrameKind kind) {
     constexpr auto now_or_never = zmq::send_flags::dontwait;
+    // A link sends little beyond what its other end has answered.
+    std::optional<zmq::message_t> message =
+        kind == FrameKind::reply ? backlog_.admit(route, std::move(bytes)) : zmq::message_t{bytes};
     try {
-        return socket_.send(zmq::buffer(std::string_view{route}.substr(1)),
+        return message &&
+               socket_.send(zmq::buffer(std::string_view{route}.substr(1)),
                             now_or_never | zmq::send_flags::sndmore) &&
-               socket_.send(zmq::buffer(bytes), now_or_never);
+               socket_.send(*message, now_or_never);
     } catch (const zmq::error_t& error) {
         if (error.num() != EHOSTUNREACH) throw;
         return false;

@@ -32,6 +32,7 @@ TERCET_MAPPING(Refusal) {
     TERCET_FIELD(is_input_error, IsInputError);
     TERCET_FIELD(message, Message);
     TERCET_FIELD(option, Option);
+    TERCET_FIELD(is_for_now, IsForNow);
 }
 
 TERCET_MAPPING(SubmitCall) {
@@ -77,6 +78,14 @@ TERCET_MAPPING(JobsCall) {
     TERCET_FIELD(latest, Latest);
     TERCET_FIELD(with_steps, WithSteps);
     TERCET_FIELD(with_accounts, WithAccounts);
+    TERCET_FIELD(takes_captions, TakesCaptions);
+}
+
+TERCET_MAPPING(Caption) {
+    TERCET_FIELD(id, Id);
+    TERCET_FIELD(name, Name);
+    TERCET_FIELD(user, User);
+    TERCET_FIELD(site, Site);
 }
 
 TERCET_MAPPING(StepStatus) {
@@ -101,6 +110,7 @@ TERCET_MAPPING(JobsReply) {
     TERCET_FIELD(choice, Choice);
     TERCET_FIELD(steps, Steps);
     TERCET_FIELD(accounts, Accounts);
+    TERCET_FIELD(captions, Captions);
 }
 
 TERCET_MAPPING(WaitCall) {
@@ -268,6 +278,7 @@ TERCET_MAPPING(PrimeReply) {
 }
 
 TERCET_MAPPING(AdminCall) {
+    TERCET_FIELD(omits_hosts, OmitsHosts);
     TERCET_FIELD(verb, Verb);
     TERCET_FIELD(names, Names);
     TERCET_FIELD(enrolment, Enrolment);
@@ -458,6 +469,7 @@ TERCET_MAPPING(Launch) {
     TERCET_FIELD(lease, Lease);
     TERCET_FIELD(parts, Parts);
     TERCET_FIELD(part, Part);
+    TERCET_FIELD(may_wait, MayWait);
 }
 
 TERCET_MAPPING(Resize) {

@@ -44,6 +44,7 @@ struct Refusal {
   isInputError @0 :Bool;
   message @1 :Data;
   option @2 :Text;
+  isForNow @3 :Bool;
 }
 
 struct SubmitCall {
@@ -89,6 +90,14 @@ struct JobsCall {
   withSteps @8 :Bool;
   latest @9 :UInt32;
   withAccounts @10 :Bool;
+  takesCaptions @11 :Bool;
+}
+
+struct Caption {
+  id @0 :UInt64;
+  name @1 :Data;
+  user @2 :Data;
+  site @3 :Data;
 }
 
 struct StepStatus {
@@ -113,6 +122,7 @@ struct JobsReply {
   choice @5 :Records.SiteChoice;
   steps @6 :List(StepStatus);
   accounts @7 :List(Records.StepAccount);
+  captions @8 :List(Caption);
 }
 
 struct WaitCall {
@@ -349,6 +359,7 @@ struct AdminCall {
   names @1 :List(Data);
   enrolment @2 :Records.Enrolment;
   reason @3 :Data;
+  omitsHosts @4 :Bool;
 }
 
 struct EnrolledHost {
@@ -547,6 +558,7 @@ struct Launch {
   lease @8 :Int64 = -1;
   parts @9 :List(Part);
   part @10 :UInt32;
+  mayWait @11 :Bool;
 }
 
 struct Resize {

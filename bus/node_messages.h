@@ -41,6 +41,7 @@ struct Launch {
     std::optional<Duration> lease;
     std::vector<Part> parts;  ///< None if this node is its only one.
     std::uint32_t part = 0;   ///< Which of them this is. The first runs the script, and keeps time.
+    bool may_wait = false;    ///< For a moment, until a running job leaves it room.
 };
 
 struct Resize {

@@ -157,6 +157,8 @@ std::optional<std::uint32_t> Shell::on_call(CallQueue::Call call, Due due, Momen
 }
 
 void Shell::serve(const Viewer& viewer, const ReturnAddress& sender, Frame frame, Moment now) {
+    if (auto refusal = excess(viewer.user, frame.body, now.steady))
+        return post_.reply(sender, std::move(*refusal));
     const bool names_site = !frame.site.empty();
     if (names_site && service_->on_call_for(frame.site, viewer, sender, frame.body, now)) return;
     if (names_site || service_->passes_on(frame.body)) {
@@ -170,6 +172,20 @@ void Shell::serve(const Viewer& viewer, const ReturnAddress& sender, Frame frame
     } else {
         service_->on_call(viewer, sender, std::move(frame.body), now);
     }
+}
+
+std::optional<Refusal> Shell::excess(const User& user, const Body& call, Instant now) {
+    // With these an operator finds the cause, and changes the limit.
+    if (!clientele_.max_calls_per_second || std::holds_alternative<DiagCall>(call) ||
+        std::holds_alternative<ReloadCall>(call))
+        return std::nullopt;
+    const std::int32_t limit = clientele_.max_calls_per_second();
+    if (rate_.admits(user.uid, limit, now)) return std::nullopt;
+    return Refusal{.message = fmt::format("{} is making over {} a second "
+                                          "(access.max_calls_per_second).\nSubmit many jobs as an "
+                                          "array, and use 'tercet wait' in place of polling.",
+                                          user.name, counted(limit, "call")),
+                   .is_for_now = true};
 }
 
 void Shell::answer_reload(const Viewer& viewer, const ReturnAddress& sender, Moment now) {

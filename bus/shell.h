@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bus/call_queue.h"
+#include "bus/call_rate.h"
 #include "bus/cycle_meter.h"
 #include "bus/service.h"
 
@@ -30,6 +31,8 @@ struct Clientele {
     /// Adds a user's name and rights. By default the owner alone is an operator.
     std::function<Viewer(const User&)> look_up;
     bool trusts_broker = false;  ///< The daemon above is this host's, so its users are ours.
+    /// For each user. Without it there is no limit.
+    std::function<std::int32_t()> max_calls_per_second;
 };
 
 /// What has come of reading a daemon's settings again.
@@ -75,6 +78,8 @@ private:
     /// Returns whose call it is, if it has been left to wait.
     std::optional<std::uint32_t> on_call(CallQueue::Call call, Due due, Moment now);
     void serve(const Viewer& viewer, const ReturnAddress& sender, Frame frame, Moment now);
+    /// Absent unless the call is one too many.
+    std::optional<Refusal> excess(const User& user, const Body& call, Instant now);
     void serve_broker(Frame call, Moment now);
     void answer_reload(const Viewer& viewer, const ReturnAddress& sender, Moment now);
     /// Whose call it is. Throws a Forbidden if we do not serve them.
@@ -97,6 +102,7 @@ private:
     CycleMeter meter_;
     bool has_had_work_ = false;  ///< In this turn: more than heartbeats and questions.
     CallQueue waiting_calls_;
+    CallRate rate_;
     Post post_;
     std::unique_ptr<Service> service_;
     std::vector<ReturnAddress> calls_this_turn_;

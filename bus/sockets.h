@@ -6,6 +6,7 @@
 
 #include "bus/curve.h"
 #include "bus/event_loop.h"
+#include "bus/reply_backlog.h"
 #include "common/os/local_socket.h"
 
 namespace tercet {
@@ -32,7 +33,7 @@ public:
     void add_to(PollItems& items);
     void deliver_to(Shell& shell);
     bool has(const Route& route) const { return route.starts_with(mark()); }
-    bool send(const Route& route, const std::string& bytes);
+    bool send(const Route& route, std::string bytes, FrameKind kind);
 
 private:
     /// Begins each of its routes.
@@ -43,6 +44,7 @@ private:
     std::optional<Gate> gate_;
     zmq::socket_t socket_;
     Instant next_complaint_;
+    ReplyBacklog backlog_;
 };
 
 /// To the daemon above.

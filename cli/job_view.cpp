@@ -101,8 +101,18 @@ const Submission& submission_of(const Job& job, const std::vector<Submission>& i
 }
 
 void for_each_job(const JobsReply& page, const JobVisitor& visit) {
+    auto caption = page.captions.begin();
+    Submission captioned;
     for (const Job& job : page.jobs) {
-        const Submission& submission = submission_of(job, page.submissions);
+        const bool has_caption = caption != page.captions.end() && caption->id == job.submission;
+        if (has_caption) {
+            captioned.id = caption->id;
+            captioned.spec.name = caption->name;
+            captioned.owner.name = caption->user;
+            captioned.site = caption++->site;
+        }
+        const Submission& submission =
+            has_caption ? captioned : submission_of(job, page.submissions);
         visit({submission, job, std::ranges::count(page.silent_sites, submission.site) > 0});
     }
 }
@@ -127,7 +137,8 @@ void warn_if_stale(const JobsReply& page) {
         const bool is_own = std::ranges::count(own, site) > 0;
         // One of many members may be away for weeks, and is then of interest only for its jobs.
         if (!is_own && !page.next &&
-            std::ranges::count(page.submissions, site, &Submission::site) == 0)
+            std::ranges::count(page.submissions, site, &Submission::site) == 0 &&
+            std::ranges::count(page.captions, site, &Caption::site) == 0)
             continue;
         warn(fmt::format("Site {} is not answering, so its jobs are as it last reported them.\n{}",
                          site,

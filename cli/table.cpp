@@ -7,40 +7,50 @@
 namespace tercet {
 namespace {
 
-std::size_t characters_in(const std::string& text) {
+std::size_t characters_in(std::string_view text) {
     return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
 }  // namespace
 
-void Table::add(std::vector<std::string> row) {
-    if (left_out_ && *left_out_ < row.size())
-        row.erase(row.begin() + static_cast<std::ptrdiff_t>(*left_out_));
-    widths_.resize(std::max(widths_.size(), row.size()));
-    for (std::size_t column = 0; column < row.size(); ++column) {
-        row[column] = printable(row[column]);
-        widths_[column] = std::max(widths_[column], characters_in(row[column]));
+void Table::add(const std::vector<std::string>& row) {
+    std::size_t column = 0;
+    for (std::size_t index = 0; index < row.size(); ++index) {
+        if (index == left_out_) continue;
+        const std::string cell = printable(row[index]);
+        if (column == widths_.size()) widths_.push_back(0);
+        widths_[column] = std::max(widths_[column], characters_in(cell));
+        (cells_ += cell) += '\t';
+        ++column;
     }
-    rows_.push_back(std::move(row));
+    cells_ += '\n';
+}
+
+void Table::for_each_line(const std::function<void(std::string_view)>& visit) const {
+    constexpr std::size_t gap = 2;
+    std::string line;
+    std::size_t column = 0;
+    for (std::string_view rest = cells_; !rest.empty();) {
+        const std::string_view cell = rest.substr(0, rest.front() == '\n' ? 0 : rest.find('\t'));
+        if (rest.front() == '\n') {
+            visit(std::string_view{line}.substr(0, line.find_last_not_of(' ') + 1));
+            line.clear();
+            column = 0;
+        } else {
+            line.append(cell).append(widths_[column++] + gap - characters_in(cell), ' ');
+        }
+        rest.remove_prefix(cell.size() + 1);
+    }
 }
 
 std::vector<std::string> Table::lines() const {
-    constexpr std::size_t gap = 2;
     std::vector<std::string> lines;
-    for (const auto& row : rows_) {
-        std::string line;
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            line.append(row[column])
-                .append(widths_[column] + gap - characters_in(row[column]), ' ');
-        }
-        line.erase(line.find_last_not_of(' ') + 1);
-        lines.push_back(std::move(line));
-    }
+    for_each_line([&](std::string_view line) { lines.emplace_back(line); });
     return lines;
 }
 
 void Table::print() const {
-    for (const std::string& line : lines()) fmt::print("{}\n", line);
+    for_each_line([](std::string_view line) { fmt::print("{}\n", line); });
 }
 
 }  // namespace tercet

@@ -20,7 +20,9 @@ tercet_library(log SOURCES log.cpp PRIVATE spdlog::spdlog)
 
 tercet_schema(records store/records.capnp)
 tercet_library(store
-    SOURCES store/database.cpp store/job_store.cpp store/migrations.cpp store/record_codecs.cpp
+    SOURCES
+        store/database.cpp store/job_store.cpp store/migrations.cpp store/record_codecs.cpp
+        store/pruner.cpp store/site_pruner.cpp store/snapshot.cpp
     USES tercet_common
     PRIVATE tercet_records SQLiteCpp SQLite::SQLite3 PkgConfig::sodium)
 

@@ -60,6 +60,14 @@ struct StagingConfig {
     bool operator==(const StagingConfig&) const = default;
 };
 
+/// How long the records of ended jobs are kept.
+struct HistoryConfig {
+    Duration max_age = 400 * 24h;
+    std::int32_t max_jobs = 10'000'000;  ///< Records of ended ones.
+
+    bool operator==(const HistoryConfig&) const = default;
+};
+
 struct SiteConfig {
     std::string name = "local";
     Policy policy = Policy::preset("coordinated");
@@ -83,6 +91,9 @@ struct SiteConfig {
     Duration command_timeout = 10s;
     StagingConfig staging;
     TraceConfig trace;
+    HistoryConfig history;
+    /// Whether a node that gets through brief jobs is sent the next before it has room.
+    bool launch_ahead = true;
 
     bool operator==(const SiteConfig&) const = default;
 };
@@ -142,6 +153,9 @@ struct AccessConfig {
     bool all_users = false;              ///< Or else only the installation's owner.
     std::vector<std::string> operators;  ///< Users, and groups after an `@`.
     bool allow_root = false;
+    // For each user:
+    std::int32_t max_calls_per_second = 1000;
+    std::int32_t max_submissions = 1'000'000;  ///< That have yet to end.
 
     bool operator==(const AccessConfig&) const = default;
 };

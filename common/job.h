@@ -52,7 +52,7 @@ inline constexpr std::int32_t signal_exit_base = 128;
 enum class Mishap {
     none,
     declined,       ///< One of its nodes had no room after all, and it never ran.
-    prolog,         ///< It never ran either.
+    prolog,         ///< Or the node had no room for its files. It never ran either.
     node_lost,      ///< Or out of reach for longer than the attempt's lease.
     fast_failure,   ///< As every job's on a broken node would be.
     out_of_memory,  ///< It used more than it asked for.

@@ -1,7 +1,9 @@
 #include "common/site_offer.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
 
 #include "common/parse.h"
 #include "common/text.h"
@@ -105,6 +107,17 @@ InputError explain_misfit(const Geometry& geometry, const Constraints& constrain
 }
 
 }  // namespace
+
+SiteOffer sample_of(const SiteOffer& offer, std::int32_t each) {
+    SiteOffer sample{{}, offer.default_time, offer.default_memory_per_core};
+    std::map<std::tuple<CoreCount, Megabytes, std::int32_t, std::string>, std::int32_t> taken;
+    for (const NodeShape& node : offer.shapes) {
+        if (++taken[{node.cores, node.memory, node.threads_per_core, to_string(node.devices)}] <=
+            each)
+            sample.shapes.push_back(node);
+    }
+    return sample;
+}
 
 Geometry laid_out(const JobSpec& spec, const SiteOffer& offer) {
     std::vector<CoreCount> sizes;

@@ -19,6 +19,10 @@ struct SiteOffer {
     bool operator==(const SiteOffer&) const = default;
 };
 
+/// Up to `each` of every kind of node. For a job of no more tasks than that, which asks for no
+/// features, the functions below decide by it as by the whole.
+SiteOffer sample_of(const SiteOffer& offer, std::int32_t each);
+
 /// The job's geometry on as few nodes as will hold it, within what it asked for.
 Geometry laid_out(const JobSpec& spec, const SiteOffer& offer);
 

@@ -189,6 +189,14 @@ struct Submission {
     }
 };
 
+/// All that a listing shows of the submission of a single job that simply waits for its turn.
+struct Caption {
+    JobId id;
+    std::string name;
+    std::string user;
+    std::string site;
+};
+
 /// Why a blocked job waits.
 std::string blockage_of(const Submission& job);
 

@@ -135,6 +135,8 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string printable(std::string_view bytes) {
+    if (std::ranges::all_of(bytes, [](char byte) { return byte >= ' ' && byte <= '~'; }))
+        return std::string{bytes};
     std::string text;
     while (!bytes.empty()) {
         const std::size_t length = character_length(bytes);

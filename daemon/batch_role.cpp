@@ -48,10 +48,12 @@ void run_batch_site(const Home& home, LiveSettings& live, const os::Signals& sig
                 [&](Moment at) { return journal.prune(config.site.trace.max_age, at); }};
         return std::make_unique<batch::BatchService>(settings, store, post, now);
     };
-    const Clientele clientele{.owner = ::geteuid(),
-                              .all_users = serves_others,
-                              .look_up = [&](const User& user) { return directory.look_up(user); },
-                              .trusts_broker = true};
+    const Clientele clientele{
+        .owner = ::geteuid(),
+        .all_users = serves_others,
+        .look_up = [&](const User& user) { return directory.look_up(user); },
+        .trusts_broker = true,
+        .max_calls_per_second = [&] { return config.access.max_calls_per_second; }};
     const Fittings fittings{.clock = [] { return Moment::now().steady; },
                             .reload =
                                 [&] {

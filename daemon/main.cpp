@@ -113,6 +113,8 @@ void run(std::vector<std::string> words) {
     std::signal(SIGUSR2, SIG_IGN);
     // Left to itself, glibc keeps the memory that one large script has passed through.
     ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    // But setting that has it give back, and ask again for, the memory of every turn.
+    ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
     ::umask(077);
     // Each client and each running job takes descriptors. Jobs get their submitters' limits.
     if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {

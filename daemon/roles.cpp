@@ -21,8 +21,10 @@ namespace tercet {
 namespace {
 
 Clientele clientele_of(const Config& config, Directory& directory) {
-    return {::geteuid(), config.serves_others(::geteuid()),
-            [&](const User& user) { return directory.look_up(user); }};
+    return {.owner = ::geteuid(),
+            .all_users = config.serves_others(::geteuid()),
+            .look_up = [&](const User& user) { return directory.look_up(user); },
+            .max_calls_per_second = [&] { return config.access.max_calls_per_second; }};
 }
 
 /// `on_reload` is for what outlives a service.

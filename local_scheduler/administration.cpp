@@ -44,6 +44,7 @@ AdminReply SiteService::administer(const AdminCall& call, const Viewer& caller, 
     }
 
     AdminReply reply{.address = settings_.address, .site_key = settings_.key};
+    if (call.omits_hosts) return reply;
     for (const auto& [key, host] : hosts_) reply.hosts.push_back({host, nodes_.is_up(host.name)});
     std::ranges::sort(reply.hosts, {},
                       [](const EnrolledHost& host) { return host.enrolment.name; });

@@ -23,7 +23,8 @@ RunTimes Scheduler::forecast(const Submission& submission) {
 }
 
 void Scheduler::revise_forecasts() {
-    for (int users = 0; users < max_users_per_pass && !users_to_revise_.empty(); ++users) {
+    const int most = rested_from_sweep() == Instant::min() ? max_users_per_pass : 1;
+    for (int users = 0; users < most && !users_to_revise_.empty(); ++users) {
         const std::uint32_t uid = users_to_revise_.extract(users_to_revise_.begin()).value();
         for (const Submission* submission : jobs_.waiting_of(uid, max_revisions)) {
             jobs_.revise(submission->id, forecast(*submission));
@@ -35,9 +36,9 @@ void Scheduler::revise_forecasts() {
 /// The cores that a dispatched job is sure of, until it would end on just those. The rest can be
 /// taken back at any time, so they break no reservation.
 Plan::Booking Scheduler::booking_for(const Job& job, Moment now) const {
-    const JobTable::Family& family = jobs_.family_of(job);
-    const Submission& submission = family.submission;
-    const RunTimes& run_times = family.run_times;
+    const Family& family = jobs_.family_of(job);
+    const Submission& submission = jobs_.submission_of(job);
+    const RunTimes& run_times = family.run_times();
     const Duration limit = submission.limits.time.value_or(Duration::max());
     const Duration used = used_time(job, now.utc);
     const Plan::Booking* known = plan_.booking_of(job.id());
@@ -170,7 +171,7 @@ std::ptrdiff_t Scheduler::count_unshunned(const Job& job) const {
 
 Duration Scheduler::time_to_overtake(const Job& job, Moment now) const {
     const Duration waited = now.utc - std::min(sweep_.head_since, now.utc);
-    return overtaking_time(jobs_.family_of(job).run_times, waited);
+    return overtaking_time(jobs_.family_of(job).run_times(), waited);
 }
 
 }  // namespace tercet

@@ -63,7 +63,16 @@ Verdict Scheduler::on_control(const Control& control, Moment now, SiteOutbox& ou
 
 void Scheduler::on_clear(Instant until, Moment now, SiteOutbox& out) {
     closed_until_ = until;
-    for (const JobId id : jobs_.dispatched()) cancel(*jobs_.find(id), now, out);
+    for (const JobId id : jobs_.dispatched()) {
+        Job& job = *jobs_.find(id);
+        const SiteNode& node = nodes_.at(job.attempts.back().allocations.front().node);
+        if (node.pace.is_ahead(id) && node.is_up()) {
+            // Its node gives it back, unless it has started meanwhile.
+            out.orders[node.name()].cancels.push_back(job.attempt_id());
+        } else {
+            cancel(job, now, out);
+        }
+    }
 }
 
 Verdict Scheduler::cancel(Job& job, Moment now, SiteOutbox& out) {

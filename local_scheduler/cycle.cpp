@@ -20,9 +20,7 @@ void Scheduler::reconfigure(SiteConfig config, Moment now, SiteOutbox& out) {
     reassess(now);
     for (const JobId id : jobs_.queue().all()) explain(*jobs_.find(id), "");
     refresh_reservations(now);
-    for (const Submission* submission : jobs_.submissions()) {
-        if (estimates_differ) jobs_.revise(submission->id, forecast(*submission));
-    }
+    if (estimates_differ) jobs_.revise_all(std::bind_front(&Scheduler::forecast, this));
     for (const auto& [name, node] : nodes_) {
         if (node.is_up()) out.orders[name].rules = {config_.policy.sharing};
     }
@@ -78,6 +76,7 @@ void Scheduler::refresh_priorities(Moment now) {
     if (rulebook_->ledger().advance(now.utc)) reassess(now);
     if (!rulebook_->moves_priorities()) return;
 
+    if (jobs_.is_reranking()) return jobs_.rerank_more();
     const bool has_news = sweep_.is_stale || jobs_.queue().has_arrivals();
     if (now.steady < (has_news ? rested_at_ : next_poll_)) return;
     const auto jobs = static_cast<Duration::rep>(jobs_.size());
@@ -93,6 +92,7 @@ Instant Scheduler::next_refresh(Moment now) const {
     if (const auto begin = jobs_.next_to_wake()) next = std::min(next, instant(*begin));
     if (rulebook_->is_empty() || jobs_.size() == 0) return next;
 
+    if (jobs_.is_reranking()) return now.steady;
     if (const TimePoint grant = rulebook_->ledger().next_change(); grant != end_of_time)
         next = std::min(next, instant(grant));
     if (rulebook_->moves_priorities() && jobs_.queue().line().size() > 1)

@@ -88,12 +88,13 @@ void Scheduler::dispatch(Job& job, ScalingCurve expected, Moment now, SiteOutbox
             event.node = node.name();
             event.cores = terms.demand.least;
             event.detail = grounds_for(terms, node.load(), config_.policy.name, overtakes);
+            if (node.pace.is_ahead(job.id())) event.detail += "; sent ahead";
         }
 
         node.add(job.id(), attempt.allocations[part]);
         node.on_launch_sent(terms.demand, submission.limits.memory);
         node.health.on_launch(job.id(), now.steady);
-        wake_at(node.health.next_change());
+        watch(node, node.health.next_change());
         Launch& launch = out.orders[node.name()].launches.emplace_back();
         launch.attempt = job.attempt_id();
         if (out.sends_programs) launch.submission = submission;
@@ -108,6 +109,7 @@ void Scheduler::dispatch(Job& job, ScalingCurve expected, Moment now, SiteOutbox
         launch.lease = lease;
         launch.parts = parts;
         launch.part = part;
+        launch.may_wait = node.pace.is_ahead(job.id());
     }
 }
 
@@ -136,6 +138,7 @@ void Scheduler::send_terms(const Job& job, std::size_t part, SiteOutbox& out) {
         {job.attempt_id(), demand, job.suspending,
          keeps_time ? attempt.cores() - allocation.cores : 0_cores});
     node.on_resize_sent();
+    resizing_nodes_.insert(&node);
 }
 
 void Scheduler::send_standing_orders(const Job& job, SiteOutbox& out) {

@@ -66,6 +66,7 @@ void Scheduler::on_part_ended(Job& job, SiteNode& node, Outcome outcome, Moment 
     outcome.time =
         std::min(std::max(outcome.time, attempt.start_time.value_or(TimePoint{})), now.utc);
     judge_node(node, job, outcome, out);
+    note_pace(node, job, outcome, now.steady);
     if (const auto usage = std::exchange(outcome.usage, {})) add_usage(attempt, *usage);
     if (part > 0 && outcome.state == JobState::failed &&
         outcome.reason.find(node.name()) == std::string::npos)
@@ -128,6 +129,14 @@ bool Scheduler::should_run_again(const Job& job) const {
     if (!jobs_.submission_of(job).spec.requeue) return false;
     if (outcome.mishap == Mishap::node_lost) return earlier(job, Mishap::node_lost) < max_losses;
     return has_patience && count_unshunned(job) > 0;
+}
+
+/// A part of it may live on, so it cannot run again. What its other nodes have said of being
+/// cancelled was only their answer to the requeue.
+void Scheduler::forgo_requeueing(Job& job) {
+    std::optional<Outcome>& outcome = job.attempts.back().outcome;
+    if (std::exchange(job.requeueing, false) && outcome && outcome->state == JobState::cancelled)
+        outcome.reset();
 }
 
 void Scheduler::vacate(const Job& job) {

@@ -83,6 +83,7 @@ public:
     /// Likewise, in order, but for those of size zero.
     std::vector<Place> places() const;
     std::vector<JobId> all() const;
+    const Arrivals& arrivals() const { return arrivals_; }
     Arrivals take_arrivals();
 
 private:

@@ -5,8 +5,8 @@
 namespace tercet {
 namespace {
 
-std::pair<std::uint32_t, Seniority> key_by_user(const Submission& submission, JobId job) {
-    return {submission.owner.uid, {submission.submit_time, job}};
+std::pair<std::uint32_t, Seniority> key_by_user(const Family& family, JobId job) {
+    return {family.uid, {family.submit_time, job}};
 }
 
 }  // namespace
@@ -18,20 +18,22 @@ JobTable::Guest::Guest(JobTable& table, Submission submission, const RunTimes& r
     table.restore(std::move(submission), run_times);
 }
 
-std::size_t JobTable::Family::allowance() const {
-    const auto& array = submission.spec.array;
-    if (!array || array->throttle == 0) return std::numeric_limits<std::size_t>::max();
-    return array->throttle - std::min<std::size_t>(dispatched.size(), array->throttle);
-}
+JobTable::JobTable(const QueueOrder& order, Rulebook& rulebook, RecallSubmission recall,
+                   TimePoint now)
+    : order_(&order),
+      rulebook_(&rulebook),
+      ranked_as_of_(now),
+      awake_until_(now),
+      families_(recall),
+      waiting_by_user_(recall ? std::optional{ByUser{}} : std::nullopt) {}
 
 void JobTable::restore(Submission&& submission, const RunTimes& run_times) {
-    const JobId id = submission.id;
-    assess(families_.try_emplace(id, std::move(submission), run_times).first->second);
+    assess(families_.put(std::move(submission), run_times));
 }
 
 void JobTable::restore(Job job) {
     const JobId id = job.id();
-    index(jobs_[id] = std::move(job));
+    index(jobs_.insert_or_assign(jobs_.end(), id, std::move(job))->second);
 }
 
 Job& JobTable::add(Submission&& submission, const RunTimes& run_times) {
@@ -48,7 +50,7 @@ void JobTable::update(const Job& job) {
         return;
     }
 
-    const JobSpan family = submission_of(job).span();
+    const JobSpan family = family_of(job).span;
     ended_.push_back(std::move(jobs_.extract(job.id()).mapped()));
     const auto relative = jobs_.lower_bound(family.first);
     if (relative == jobs_.end() || !family.contains(relative->first)) families_.erase(family.first);
@@ -90,23 +92,13 @@ std::vector<JobId> JobTable::isolate(JobSpan span) {
     return inside;
 }
 
-std::vector<JobId> JobTable::dispatched() const {
-    std::vector<JobId> ids;
-    for (const auto& [id, family] : families_) {
-        ids.insert(ids.end(), family.dispatched.begin(), family.dispatched.end());
-    }
-    std::ranges::sort(ids);
-    return ids;
-}
-
 std::vector<Needs> JobTable::behind(const Job& job, std::size_t limit) const {
     std::vector<Needs> next;
     const auto add = [&](const Job& run) {
         const Family& family = family_of(run);
         const auto count =
             std::min<std::size_t>({run.span.count, limit + 1 - next.size(), family.allowance()});
-        next.insert(next.end(), count,
-                    {run.geometry.widest_part(), family.submission.limits.memory});
+        next.insert(next.end(), count, {run.geometry.widest_part(), family.limits.memory});
     };
     add(job);
     const JobQueue::Line& line = queue_.line();
@@ -122,7 +114,7 @@ const JobTable::ByUser& JobTable::waiting_by_user() {
     if (waiting_by_user_) return *waiting_by_user_;
     waiting_by_user_.emplace();
     for (const JobId id : queue_.all())
-        waiting_by_user_->insert(key_by_user(submission_of(jobs_.at(id)), id));
+        waiting_by_user_->insert(key_by_user(family_of(jobs_.at(id)), id));
     return *waiting_by_user_;
 }
 
@@ -139,30 +131,30 @@ std::vector<const Submission*> JobTable::waiting_of(std::uint32_t uid, std::size
 
 void JobTable::revise(JobId submission, const RunTimes& run_times) {
     Family& family = families_.at(submission);
-    if (family.run_times == run_times) return;
-    family.run_times = run_times;
+    if (family.run_times() == run_times) return;
+    families_.set_run_times(family, run_times);
     const auto from = [&](JobId id) {
-        return waiting_by_user().lower_bound(key_by_user(family.submission, id));
+        return waiting_by_user().lower_bound(key_by_user(family, id));
     };
-    const auto last = from(family.submission.span().end());
+    const auto last = from(family.span.end());
     for (auto job = from(submission); job != last; ++job)
         enqueue(jobs_.at(job->second.job), family);
 }
 
 void JobTable::replace(Submission submission, const RunTimes& run_times) {
-    Family& family = families_.at(submission.id);
+    const Family& family = families_.at(submission.id);
     for (const JobId id : isolate(submission.span())) leave_queue(jobs_.at(id), family);
-    family.submission = std::move(submission);
-    family.run_times = run_times;
-    assess(family);
+    restore(std::move(submission), run_times);
 }
 
-std::vector<const Submission*> JobTable::submissions() const {
-    std::vector<const Submission*> all;
+void JobTable::revise_all(const std::function<RunTimes(const Submission&)>& forecast) {
+    JobId last;
     for (const auto& [id, job] : jobs_) {
-        if (all.empty() || all.back()->id != job.submission) all.push_back(&submission_of(job));
+        if (std::exchange(last, job.submission) == job.submission) continue;
+        families_.with_submission(family_of(job), [&](const Submission& submission) {
+            revise(submission.id, forecast(submission));
+        });
     }
-    return all;
 }
 
 void JobTable::wake(TimePoint now) {
@@ -170,7 +162,7 @@ void JobTable::wake(TimePoint now) {
         // The calendar has been set back. Left in line, they would drop out in the middle of a
         // pass.
         for (const auto& [id, job] : jobs_) {
-            if (submission_of(job).spec.begin > now) index(job);
+            if (family_of(job).begin > now) index(job);
         }
     }
     while (!sleepers_.empty() && sleepers_.begin()->first <= now)
@@ -183,44 +175,43 @@ std::optional<TimePoint> JobTable::next_to_wake() const {
 
 void JobTable::index(const Job& job) {
     Family& family = families_.at(job.submission);
-    const Submission& submission = family.submission;
     if (job.is_dispatched()) {
         // Most updates are of running jobs, which have left the queue already.
-        if (!family.dispatched.insert(job.id()).second) return;
-        ++count_dispatched_;
+        if (!dispatched_.insert(job.id()).second) return;
+        const Submission& submission = families_.submission_of(family);
+        ++family.dispatched;
         count_transfers_ += submission.is_transfer();
         if (family.standing) rulebook_->hold(job, submission);
-    } else if (family.dispatched.erase(job.id()) > 0) {
-        --count_dispatched_;
-        count_transfers_ -= submission.is_transfer();
+    } else if (family.dispatched > 0 && dispatched_.erase(job.id()) > 0) {
+        --family.dispatched;
+        count_transfers_ -= families_.submission_of(family).is_transfer();
         if (family.standing) rulebook_->release(job.id());
-        queue_.unpark(submission.span());
+        queue_.unpark(family.span);
     }
 
     if (family.standing && !is_final(job.state) &&
         job.attempts.size() > (job.is_dispatched() ? 1 : 0)) {
         const Duration current = job.is_dispatched() ? job.attempts.back().core_time : 0s;
-        rulebook_->ledger().owe(job.id(), submission.terms.account,
+        rulebook_->ledger().owe(job.id(), families_.submission_of(family).terms.account,
                                 job.core_seconds() - in_seconds(current));
     }
 
     if (job.state != JobState::pending || job.is_dispatched() || job.is_blocked ||
         job.recall != 0) {
         leave_queue(job, family);
-    } else if (submission.spec.begin > awake_until_) {
+    } else if (family.begin > awake_until_) {
         leave_queue(job, family);
-        sleepers_.emplace(*submission.spec.begin, job.id());
+        sleepers_.emplace(*family.begin, job.id());
     } else {
         enqueue(job, family);
-        if (waiting_by_user_) waiting_by_user_->insert(key_by_user(submission, job.id()));
+        if (waiting_by_user_) waiting_by_user_->insert(key_by_user(family, job.id()));
     }
 }
 
 void JobTable::leave_queue(const Job& job, const Family& family) {
-    const Submission& submission = family.submission;
     queue_.erase(job.id());
-    if (waiting_by_user_) waiting_by_user_->erase(key_by_user(submission, job.id()));
-    if (submission.spec.begin) sleepers_.erase({*submission.spec.begin, job.id()});
+    if (waiting_by_user_) waiting_by_user_->erase(key_by_user(family, job.id()));
+    if (family.begin) sleepers_.erase({*family.begin, job.id()});
 }
 
 void JobTable::split(JobId id) {

@@ -8,6 +8,7 @@
 
 #include "common/job.h"
 #include "common/queue_order.h"
+#include "local_scheduler/family.h"
 #include "local_scheduler/job_queue.h"
 #include "local_scheduler/rules/rulebook.h"
 
@@ -22,24 +23,6 @@ struct Needs {
 /// After changing a job, call `update`: that keeps the queue true and marks the job for the store.
 class JobTable {
 public:
-    /// The jobs of one submission.
-    struct Family {
-        Family(Submission&& accepted, const RunTimes& expected)
-            : submission(std::move(accepted)), run_times(expected) {}
-
-        Submission submission;
-        RunTimes run_times;
-        std::set<JobId> dispatched;
-        /// Of those that have yet to start. Null if the site has no rules.
-        std::unique_ptr<Standing> standing;
-        /// What its trace has been told since the site started, so that no pass says it again.
-        mutable bool is_reservation_noted = false;
-        mutable std::vector<std::string> noted_deferrals;
-
-        /// How many more of an array may start now.
-        std::size_t allowance() const;
-    };
-
     /// Lets the table answer for a job that the site does not hold, and that joins no queue. There
     /// can be one at a time.
     class Guest {
@@ -56,13 +39,14 @@ public:
         Job job_;
     };
 
-    JobTable(const QueueOrder& order, Rulebook& rulebook, TimePoint now)
-        : order_(&order), rulebook_(&rulebook), ranked_as_of_(now), awake_until_(now) {}
+    /// `recall` may be null.
+    JobTable(const QueueOrder& order, Rulebook& rulebook, RecallSubmission recall, TimePoint now);
     /// Goes over all jobs, after a change to the rules or to what they depend on.
     void reassess(const QueueOrder& order, Rulebook& rulebook, CoreCount site);
 
     /// As they were stored: first the submission, then its jobs.
     void restore(Submission&& submission, const RunTimes& run_times);
+    void restore(const Sketch& sketch) { assess(families_.put(sketch)); }
     void restore(Job job);
     Job& add(Submission&& submission, const RunTimes& run_times);
     /// An ended job leaves the table, and references to it and to its submission die.
@@ -74,11 +58,16 @@ public:
     /// The job, or the run of an array's tasks, that `id` belongs to.
     const Job* run_of(JobId id) const;
     const Family& family_of(const Job& job) const { return families_.at(job.submission); }
-    const Submission& submission_of(const Job& job) const { return family_of(job).submission; }
+    /// Good until `shed`.
+    const Submission& submission_of(const Job& job) const {
+        return families_.submission_of(family_of(job));
+    }
+    /// Frees the memory of most submissions, all of which must be in the store.
+    void shed() { families_.shed(); }
     /// Splits runs so that none straddles an end of `span`, and returns those inside it.
     std::vector<JobId> isolate(JobSpan span);
-    std::vector<JobId> dispatched() const;
-    std::size_t count_dispatched() const { return count_dispatched_; }
+    std::vector<JobId> dispatched() const { return {dispatched_.begin(), dispatched_.end()}; }
+    std::size_t count_dispatched() const { return dispatched_.size(); }
     /// Of those.
     std::size_t count_transfers() const { return count_transfers_; }
     const std::map<JobId, Job>& all() const { return jobs_; }
@@ -92,13 +81,13 @@ public:
     /// Up to `limit` of those that could start after `job`, in order, an array's tasks one by one.
     std::vector<Needs> behind(const Job& job, std::size_t limit) const;
 
-    /// Up to `limit` of a user's submissions that have jobs yet to start, the oldest first. The
-    /// index for that is made at the first call.
+    /// Up to `limit` of a user's submissions that have jobs yet to start, the oldest first.
     std::vector<const Submission*> waiting_of(std::uint32_t uid, std::size_t limit);
     void revise(JobId submission, const RunTimes& run_times);
     /// Takes the place of the submission with its id. Each of its jobs then needs an `update`.
     void replace(Submission submission, const RunTimes& run_times);
-    std::vector<const Submission*> submissions() const;
+    /// Asks `forecast` about every submission, in order.
+    void revise_all(const std::function<RunTimes(const Submission&)>& forecast);
 
     /// Lets the jobs whose `--begin` has come into the queue.
     void wake(TimePoint now);
@@ -113,6 +102,9 @@ public:
     void count_shares(TimePoint now);
     /// Brings the order up to date with priorities that move.
     void rerank(TimePoint now);
+    /// A very long queue takes many calls, each of which is to be followed by other work.
+    bool is_reranking() const { return next_to_rerank_.has_value(); }
+    void rerank_more();
 
 private:
     using ByUser = std::set<std::pair<std::uint32_t, Seniority>>;
@@ -132,12 +124,14 @@ private:
     TimePoint ranked_as_of_;
     TimePoint awake_until_;
     std::set<std::pair<TimePoint, JobId>> sleepers_;
-    ByJob<Family> families_;
+    Families families_;
     std::map<JobId, Job> jobs_;
-    std::size_t count_dispatched_ = 0;
+    std::set<JobId> dispatched_;
     std::size_t count_transfers_ = 0;
     JobQueue queue_;
+    /// A replay makes it only if its policy asks for it.
     std::optional<ByUser> waiting_by_user_;
+    std::optional<JobId> next_to_rerank_;
     std::vector<JobId> changed_;
     std::vector<Job> ended_;
 };

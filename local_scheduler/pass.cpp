@@ -14,6 +14,20 @@ constexpr std::size_t most_put_off = 64;
 constexpr std::size_t most_preempting = 256;
 constexpr int changes_in_a_preemption = 32;
 
+/// Each start, and each look at a job that might fit, takes longer the more nodes have room.
+constexpr std::size_t nodes_in_a_change = 32;
+constexpr std::size_t most_changes_in_a_start = 8;
+constexpr std::size_t nodes_in_a_look = 16;
+/// A reservation goes over every node. At a large site jobs end all the time, and one sweep serves
+/// for those that end meanwhile.
+constexpr std::ptrdiff_t nodes_swept_without_rest = 1000;
+constexpr Duration rest_per_node = 20us;
+
+int changes_in_a_start(const std::vector<SiteNode*>& open_nodes) {
+    return static_cast<int>(
+        std::min(1 + open_nodes.size() / nodes_in_a_change, most_changes_in_a_start));
+}
+
 /// For a job that has `waited` to get one. Conservative backfilling moves all of its reservations
 /// at each change, so their number bounds the pass. Jobs further back may still backfill.
 std::size_t most_reservations(const Policy& policy, Duration waited) {
@@ -29,8 +43,6 @@ bool acts_on_outruns(const Policy& policy) {
 }  // namespace
 
 Instant Scheduler::pass(Moment now, SiteOutbox& out) {
-    const Instant opens_at = std::max(paused_until_, closed_until_);
-    const bool is_open = now.steady >= opens_at;
     Budget budget;
     const auto enter = [&](Phase phase) {
         if (out.on_phase) out.on_phase(phase);
@@ -39,6 +51,15 @@ Instant Scheduler::pass(Moment now, SiteOutbox& out) {
     follow_calendar(now);
     watch_nodes(now, out);
     refresh_reservations(now);
+    Instant opens_at = std::max(paused_until_, closed_until_);
+    if (opens_at <= now.steady && now.steady < rested_from_sweep()) {
+        // A little at a time, so that the next sweep is the shorter.
+        enter(Phase::priorities);
+        revise_forecasts();
+        if (is_sweep_outdated(now.steady)) opens_at = rested_from_sweep();
+        if (!users_to_revise_.empty()) opens_at = now.steady + 1us;
+    }
+    const bool is_open = now.steady >= opens_at;
     if (is_open) {
         enter(Phase::priorities);
         if (!evicted_.empty()) tend_evicted(now, out);
@@ -70,12 +91,22 @@ Instant Scheduler::next_pass(const Budget& budget, Moment now) const {
     return std::min({refresh, plan_.next_end(), next_start > now.steady ? next_start : never});
 }
 
+bool Scheduler::is_sweep_outdated(Instant now) const {
+    const std::optional<Place>& arrival = jobs_.queue().arrivals().in_line;
+    const bool is_reservation_due = sweep_.began < now && plan_.next_start() <= now;
+    return sweep_.is_stale || is_reservation_due || (arrival && *arrival < sweep_.next_in_line);
+}
+
+Instant Scheduler::rested_from_sweep() const {
+    const std::ptrdiff_t nodes = std::ssize(nodes_);
+    const bool was_dear = nodes > nodes_swept_without_rest && !plan_.reservations().empty();
+    return was_dear ? sweep_.began + rest_per_node * nodes : Instant::min();
+}
+
 /// Goes back in the queue as far as what has happened since the last pass calls for.
 bool Scheduler::resume_sweep(Moment now) {
+    const bool is_fresh = is_sweep_outdated(now.steady);
     const auto [in_line, in_backfill_line, has_size_zero] = jobs_.queue().take_arrivals();
-    const bool is_reservation_due = sweep_.began < now.steady && plan_.next_start() <= now.steady;
-    const bool is_fresh =
-        sweep_.is_stale || is_reservation_due || (in_line && *in_line < sweep_.next_in_line);
     if (is_fresh) {
         sweep_ = {.is_stale = false,
                   .began = now.steady,
@@ -119,7 +150,7 @@ void Scheduler::take_turns(Budget& budget, Moment now, SiteOutbox& out) {
             continue;
         }
         Job& job = *jobs_.find(place.job);
-        const Duration waited = now.utc - jobs_.submission_of(job).submit_time;
+        const Duration waited = now.utc - jobs_.family_of(job).submit_time;
         if (plan_.reservations().size() >=
                 sweep_.put_off + most_reservations(config_.policy, waited) ||
             preempting_.size() >= most_preempting) {
@@ -128,18 +159,20 @@ void Scheduler::take_turns(Budget& budget, Moment now, SiteOutbox& out) {
         }
         sweep_.next_in_line = place.next();
         if (take_turn(job, now, out))
-            budget.changes -= preempting_.contains(place.job) ? changes_in_a_preemption : 1;
+            budget.changes -= preempting_.contains(place.job) ? changes_in_a_preemption
+                                                              : changes_in_a_start(open_nodes_);
     }
 }
 
 /// Whether that changed the job, or others for its sake.
 bool Scheduler::take_turn(Job& job, Moment now, SiteOutbox& out) {
-    const JobTable::Family& family = jobs_.family_of(job);
+    const Family& family = jobs_.family_of(job);
     const Standing& standing = jobs_.standing_of(job);
     if (!standing.preempts()) resume_evicted(now, out);
-    const Duration time = booked_time(family.run_times);
+    const Duration time = booked_time(family.run_times());
     if (park_if_blocked(job) || try_to_start(job, time, now, out)) return true;
     if (standing.preempts() && make_way_for(job, time, now, out)) return true;
+    if (send_ahead(job, now, out)) return true;
 
     const bool is_head = sweep_.head_since == TimePoint::max();
     if (is_head && out.is_recorded) {
@@ -162,7 +195,7 @@ bool Scheduler::keep_place(Job& job, const Request& request, Instant now) {
         }
         return true;
     }
-    const TimePoint submitted = jobs_.submission_of(job).submit_time;
+    const TimePoint submitted = jobs_.family_of(job).submit_time;
     if (!plan_.reserve({submitted, job.id()}, request, now)) {
         park(job, shortage_for(job) == Cause::node_down ? Cause::node_down : Cause::set_aside);
         return false;
@@ -202,7 +235,7 @@ void Scheduler::backfill(Budget& budget, Moment now, SiteOutbox& out) {
             sweep_.next_to_backfill = place;
             return;
         }
-        --budget.looks;
+        budget.looks -= 1 + static_cast<int>(open_nodes_.size() / nodes_in_a_look);
         // With no backfilling, a job overtakes only to use what is set aside for it.
         if (!is_planning() && (sweep_.closed_to_head & ~least.standing->access.closed) == 0)
             continue;
@@ -211,7 +244,7 @@ void Scheduler::backfill(Budget& budget, Moment now, SiteOutbox& out) {
 
         Job& job = *jobs_.find(place.job);
         if (park_if_blocked(job) || try_to_start(job, time_to_overtake(job, now), now, out)) {
-            --budget.changes;
+            budget.changes -= changes_in_a_start(open_nodes_);
             entry = line.lower_bound(place.next());  // The rest of an array has a new entry.
         }
     }
@@ -220,8 +253,8 @@ void Scheduler::backfill(Budget& budget, Moment now, SiteOutbox& out) {
 
 /// What keeps a job from starting, however idle the site may be.
 std::optional<Cause> Scheduler::hindrance_for(const Job& job) const {
-    const JobTable::Family& family = jobs_.family_of(job);
-    const Submission& submission = family.submission;
+    const Family& family = jobs_.family_of(job);
+    const Submission& submission = jobs_.submission_of(job);
     if (misfit(job.geometry, submission.spec.constraints, submission.limits.memory, offer_.shapes))
         return Cause::too_large;
     if (family.allowance() == 0) return Cause::throttled;

@@ -10,6 +10,8 @@ namespace tercet {
 namespace {
 
 constexpr std::size_t max_jobs_in_outlook = 1024;
+/// Or filling a large machine would take the square of its size.
+constexpr std::size_t most_bidders_to_spare = 256;
 
 CoreCount preference(NodeChoice choice, CoreCount size, const NodeLoad& load) {
     if (choice == NodeChoice::first) return {};
@@ -20,13 +22,28 @@ CoreCount preference(NodeChoice choice, CoreCount size, const NodeLoad& load) {
 
 void Scheduler::find_open_nodes() {
     open_nodes_.clear();
+    std::erase_if(nodes_with_room_,
+                  [](const auto& node) { return node.second->load().available() <= 0_cores; });
+    for (const auto& [name, node] : nodes_with_room_) open_nodes_.push_back(node);
+    drop_full_nodes();
+}
+
+void Scheduler::drop_full_nodes() {
     most_available_ = {};
-    for (auto& [name, node] : nodes_) {
-        const auto [cores, memory, devices] = node.available();
-        if (cores <= 0_cores) continue;
-        open_nodes_.push_back(&node);
+    std::erase_if(open_nodes_, [&](const SiteNode* node) {
+        const auto [cores, memory, devices] = node->available();
+        if (cores <= 0_cores) return true;
         most_available_ = {std::max(most_available_.cores, cores),
                            std::max(most_available_.memory, memory)};
+        return false;
+    });
+}
+
+void Scheduler::drop_full_bidders() {
+    if (open_nodes_.size() <= most_bidders_to_spare) return drop_full_nodes();
+    // `most_available_` may now be too high, which costs only time.
+    for (const Bidder& bidder : bidders_) {
+        if (bidder.node->available().cores <= 0_cores) std::erase(open_nodes_, bidder.node);
     }
 }
 
@@ -52,7 +69,7 @@ bool Scheduler::try_to_start(Job& job, Duration time, Moment now, SiteOutbox& ou
     if (job.span.count > 1) jobs_.isolate({job.id()});
     job.allowance = allowance;
     dispatch(job, std::move(scaling), now, out);
-    find_open_nodes();
+    drop_full_bidders();
     return true;
 }
 
@@ -79,6 +96,7 @@ bool Scheduler::choose_nodes(const Job& job, Duration time, Instant now, Scaling
         if (!size || (request.nodes > 1 && size != request.each.cores)) continue;
         if (!outlook) outlook = outlook_for(job);
         bidders_.push_back(bid_of(*node, job, request, *outlook, time, now));
+        if (bidders_.size() >= request.nodes + most_bidders_to_spare) break;
     }
     if (bidders_.size() < request.nodes) return false;
 

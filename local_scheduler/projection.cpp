@@ -10,11 +10,6 @@ Instant after(Instant time, double seconds) {
                       std::chrono::duration<double>(std::min(seconds, in_seconds(endless * 100))));
 }
 
-std::uint32_t throttle_of(const JobTable::Family& family) {
-    const auto& array = family.submission.spec.array;
-    return array ? array->throttle : 0;
-}
-
 }  // namespace
 
 Projection::Projection(Planner planner, CoreCount cores, Backfill backfill, Instant now,
@@ -27,12 +22,12 @@ Projection::Projection(Planner planner, CoreCount cores, Backfill backfill, Inst
       last_start_(now),
       plans_left_(most_planned) {}
 
-void Projection::book(const JobTable::Family& family, const Slots& slots) {
+void Projection::book(const Family& family, const Slots& slots) {
     for (const Slot& slot : slots) planner_.book(slot);
-    if (throttle_of(family) > 0) ends_[family.submission.id].insert(slots.front().to);
+    if (family.throttle > 0) ends_[family.span.first].insert(slots.front().to);
 }
 
-Projection::Start Projection::append(const JobTable::Family& family, const Entrant& task,
+Projection::Start Projection::append(const Family& family, const Entrant& task,
                                      std::uint32_t count) {
     Start start;
     for (; count > 0 && plans_left_ > 0; --count, --plans_left_) start = plan(family, task);
@@ -48,9 +43,9 @@ Instant Projection::after_rough_work() const {
     return after(last_start_, rough_core_seconds_ / std::max(cores_.value(), 1));
 }
 
-Instant Projection::throttled_until(const JobTable::Family& family) const {
-    const std::uint32_t throttle = throttle_of(family);
-    const auto ends = ends_.find(family.submission.id);
+Instant Projection::throttled_until(const Family& family) const {
+    const std::uint32_t throttle = family.throttle;
+    const auto ends = ends_.find(family.span.first);
     if (throttle == 0 || ends == ends_.end() || ends->second.size() < throttle) return now_;
     return std::max(now_, *std::prev(ends->second.end(), throttle));
 }
@@ -74,7 +69,7 @@ Projection::Start Projection::start_in(const Slots& slots) const {
     return {slot.from, slot.node, planner_.profile(slot.node).free_at(slot.from).cores};
 }
 
-Projection::Start Projection::plan(const JobTable::Family& family, const Entrant& task) {
+Projection::Start Projection::plan(const Family& family, const Entrant& task) {
     const Instant allowed = throttled_until(family);
     const Slots slots = slots_for(task, allowed);
     const Start start = start_in(slots);
@@ -82,7 +77,7 @@ Projection::Start Projection::plan(const JobTable::Family& family, const Entrant
 
     for (const Slot& each : slots) planner_.book(each);
     const Slot& slot = slots.front();
-    if (throttle_of(family) > 0) ends_[family.submission.id].insert(slot.to);
+    if (family.throttle > 0) ends_[family.span.first].insert(slot.to);
     // One that waits for its own array holds nobody up.
     if (allowed == now_ || slot.from > allowed) {
         last_start_ = std::max(last_start_, slot.from);
@@ -92,16 +87,16 @@ Projection::Start Projection::plan(const JobTable::Family& family, const Entrant
 }
 
 /// As if the work ahead flowed through all cores, or through as many as its array may have.
-Projection::Start Projection::extrapolate(const JobTable::Family& family, const Request& request,
+Projection::Start Projection::extrapolate(const Family& family, const Request& request,
                                           std::uint32_t count) {
     const double seconds = in_seconds(request.duration) * count;
     const double cores = request.each.cores.value() * static_cast<double>(request.nodes);
-    const std::uint32_t throttle = throttle_of(family);
+    const std::uint32_t throttle = family.throttle;
     if (throttle == 0) {
         rough_core_seconds_ += seconds * cores;
         return {after_rough_work()};
     }
-    const auto [entry, is_new] = rough_lanes_.try_emplace(family.submission.id);
+    const auto [entry, is_new] = rough_lanes_.try_emplace(family.span.first);
     Lanes& lanes = entry->second;
     if (is_new && cores_in_lanes_ + throttle * cores < cores_.value()) {
         lanes.leave_room = true;

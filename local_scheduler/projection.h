@@ -30,9 +30,9 @@ public:
                int most_planned);
 
     /// For a job that runs or holds a reservation.
-    void book(const JobTable::Family& family, const Slots& slots);
+    void book(const Family& family, const Slots& slots);
     /// Adds `count` like tasks at the back, and returns when the last of them starts.
-    Start append(const JobTable::Family& family, const Entrant& task, std::uint32_t count);
+    Start append(const Family& family, const Entrant& task, std::uint32_t count);
     /// When one more would start, if it were added at `now`.
     Start peek(const Entrant& task, Instant now) const;
     /// From then on only a request's cores, nodes and duration matter.
@@ -45,12 +45,12 @@ private:
         bool leave_room = false;  ///< Others run beside them, and so do not wait for them.
     };
 
-    Instant throttled_until(const JobTable::Family& family) const;
+    Instant throttled_until(const Family& family) const;
     Slots slots_for(const Entrant& task, Instant allowed) const;
     Start start_in(const Slots& slots) const;
-    Start plan(const JobTable::Family& family, const Entrant& task);
+    Start plan(const Family& family, const Entrant& task);
     Instant after_rough_work() const;
-    Start extrapolate(const JobTable::Family& family, const Request& request, std::uint32_t count);
+    Start extrapolate(const Family& family, const Request& request, std::uint32_t count);
 
     const Plan& plan_;
     Planner planner_;

@@ -59,11 +59,12 @@ void Scheduler::on_node_report(const std::string& name, const NodeReport& report
     const NodeLoad known_load = node.load();
     const bool was_resizing = !preempting_.empty() && node.is_resizing();
     node.on_report(report);
+    if (node.load().available() > 0_cores) nodes_with_room_.try_emplace(name, &node);
     sweep_.is_stale |= node.load() != known_load || (was_resizing && !node.is_resizing());
     if (report.identity) {
         if (node.shape() != known_shape) {
             out.nodes.push_back(node.shape());
-            update_offer();
+            update_offer(node);
         }
         update_capacity(node);
         out.orders[name].rules = {config_.policy.sharing};
@@ -95,7 +96,7 @@ void Scheduler::reconcile(SiteNode& node, const NodeReport& report, Moment now, 
             // Only a restart shows that it is dead, and so may run again.
             const std::string reason = fmt::format("node {} {}", node.name(),
                                                    same_boot ? "lost its record" : "was restarted");
-            job.requeueing &= !same_boot;
+            if (same_boot) forgo_requeueing(job);
             const Mishap mishap = same_boot ? Mishap::none : Mishap::node_lost;
             on_part_ended(job, node, {.time = now.utc, .reason = reason, .mishap = mishap}, now,
                           out);
@@ -108,6 +109,7 @@ void Scheduler::on_status(SiteNode& node, const AttemptStatus& status, Moment no
     Job* job = job_for(node, status.attempt);
     if (status.outcome) out.orders[node.name()].forgets.push_back(status.attempt);
     if (!job) return on_stray(node, status, now, out);
+    sweep_.is_stale |= node.pace.on_started(job->id());
 
     Attempt& attempt = job->attempts.back();
     const std::size_t part = part_on(node, *job);
@@ -237,6 +239,10 @@ void Scheduler::take_back(Job& job, SiteNode& node, Moment now, SiteOutbox& out)
         return on_part_ended(
             job, node, {.time = now.utc, .reason = reason, .mishap = Mishap::declined}, now, out);
     }
+    node.pace.slacken();
+    // Its next launch has the same number, and may share a frame with this.
+    if (const auto orders = out.orders.find(node.name()); orders != out.orders.end())
+        std::erase(orders->second.cancels, job.attempt_id());
     note(EventKind::returned, job, now.utc, out);
     node.health.on_end(job.id(), false);
     vacate(job);

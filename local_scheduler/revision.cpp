@@ -106,12 +106,12 @@ Verdict Scheduler::recall(const Control& control) {
 
 Verdict Scheduler::update(const Control& control, const std::vector<JobId>& runs, Moment now,
                           SiteOutbox& out) {
-    const JobTable::Family& family = jobs_.family_of(*jobs_.find(runs.front()));
-    const Submission old = family.submission;
+    const Family& family = jobs_.family_of(*jobs_.find(runs.front()));
+    const Submission old = jobs_.submission_of(*jobs_.find(runs.front()));
     // The record of a task that has ended would change with the rest.
     std::uint32_t unfinished = 0;
     for (const JobId id : runs) unfinished += jobs_.find(id)->span.count;
-    if (control.revised && (!family.dispatched.empty() || unfinished < old.span().count)) {
+    if (control.revised && (family.dispatched > 0 || unfinished < old.span().count)) {
         return refusal(
             control, old.spec.array
                          ? "has tasks that have started or ended.\nOnly its --throttle can change."
@@ -123,8 +123,9 @@ Verdict Scheduler::update(const Control& control, const std::vector<JobId>& runs
         return refusal(control, "has run before, so its account cannot change.");
     if (control.throttle && revised.spec.array) revised.spec.array->throttle = *control.throttle;
     revised.edition = old.edition + 1;
-    out.submissions.push_back(revised);
-    jobs_.replace(revised, control.revised ? forecast(revised) : family.run_times);
+    const RunTimes run_times = control.revised ? forecast(revised) : family.run_times();
+    record(revised, run_times, out);
+    jobs_.replace(revised, run_times);
 
     for (const JobId id : runs) {
         Job& job = *jobs_.find(id);

@@ -12,17 +12,12 @@ Scheduler::Scheduler(SiteConfig config, Forecaster& predictor, SiteState state, 
       predictor_(predictor),
       past_charges_(std::move(state.charges)),
       rulebook_(std::make_unique<Rulebook>(config_.rules, past_charges_, now.utc)),
-      jobs_(*config_.policy.order, *rulebook_, now.utc),
+      jobs_(*config_.policy.order, *rulebook_, state.recall, now.utc),
       rest_per_ranked_job_(state.rest_per_ranked_job),
-      rest_per_projected_job_(state.rest_per_projected_job) {
-    for (Submission& submission : state.submissions) {
-        const RunTimes run_times = forecast(submission);
-        jobs_.restore(std::move(submission), run_times);
-    }
-    for (Job& job : state.jobs) {
-        if (job.eviction) evicted_.insert(job.id());
-        jobs_.restore(std::move(job));
-    }
+      rest_per_projected_job_(state.rest_per_projected_job),
+      do_launches_wait_(state.do_launches_wait) {
+    restore(state);
+    while (state.read_more && state.read_more(state)) restore(state);
     for (const NodeShape& shape : state.nodes) {
         SiteNode& node = add_node(shape, now.steady);
         if (state.enrolled.contains(node.name())) node.health.pace();
@@ -30,6 +25,24 @@ Scheduler::Scheduler(SiteConfig config, Forecaster& predictor, SiteState state, 
     }
     update_offer();
     for (const JobId id : jobs_.dispatched()) take_over(*jobs_.find(id), now);
+}
+
+void Scheduler::restore(SiteState& state) {
+    for (Submission& submission : std::exchange(state.submissions, {})) {
+        const RunTimes run_times = forecast(submission);
+        jobs_.restore(std::move(submission), run_times);
+    }
+    for (const Sketch& sketch : std::exchange(state.sketches, {})) {
+        jobs_.restore(sketch);
+        // It has what was predicted at first.
+        if (config_.policy.estimates == Estimates::predictor)
+            users_to_revise_.insert(sketch.gist.uid);
+    }
+    for (Job& job : std::exchange(state.jobs, {})) {
+        if (job.eviction) evicted_.insert(job.id());
+        jobs_.restore(std::move(job));
+    }
+    jobs_.shed();
 }
 
 SiteNode& Scheduler::add_node(const NodeShape& shape, Instant now) {
@@ -46,15 +59,14 @@ void Scheduler::take_over(const Job& job, Moment now) {
         SiteNode& node = add_node({allocation.node}, now.steady);
         node.is_retired |= is_gone;
         if (!allocation.has_ended) node.add(job.id(), allocation);
+        watch(node, now.steady);
     }
-
     rebook(job, now);
-    wake_at(now.steady);
 }
 
 void Scheduler::on_submission(Submission&& submission, Moment now, SiteOutbox& out) {
-    if (out.is_recorded) out.submissions.push_back(submission);
     const RunTimes run_times = forecast(submission);
+    if (out.is_recorded) record(submission, run_times, out);
     const Job& job = jobs_.add(std::move(submission), run_times);
     if (survey_ && is_survey_due(now.steady)) survey_.reset();
     if (survey_ && jobs_.queue().is_in_line(job.id())) add_to_survey(job, now);
@@ -63,6 +75,11 @@ void Scheduler::on_submission(Submission&& submission, Moment now, SiteOutbox& o
     if (job.state == JobState::held) note(EventKind::held, job, now.utc, out);
     for (std::string& reason : deferrals_of(job, jobs_.submission_of(job), now.utc))
         note(EventKind::deferred, job, now.utc, out).detail = std::move(reason);
+}
+
+void Scheduler::record(const Submission& submission, const RunTimes& run_times, SiteOutbox& out) {
+    out.submissions.push_back(submission);
+    out.sketches.push_back({gist_of(submission), run_times});
 }
 
 bool Scheduler::has_node(const std::string& name) const {
@@ -79,7 +96,7 @@ void Scheduler::enrol(const std::string& name, Moment now) {
     SiteNode& node = add_node({name}, now.steady);
     node.is_retired = false;
     node.health.pace();
-    update_offer();
+    update_offer(node);
 }
 
 void Scheduler::retire(const std::string& name, Moment now) {
@@ -87,8 +104,8 @@ void Scheduler::retire(const std::string& name, Moment now) {
     node.is_retired = true;
     // The next host of that name starts afresh.
     node.health.resume();
-    update_offer();
-    wake_at(now.steady);
+    update_offer(node);
+    watch(node, now.steady);
 }
 
 std::vector<NodeStatus> Scheduler::nodes() const {
@@ -111,16 +128,29 @@ std::vector<NodeStatus> Scheduler::nodes() const {
 }
 
 bool Scheduler::is_resizing() const {
-    return std::ranges::any_of(nodes_, [](const auto& node) { return node.second.is_resizing(); });
+    std::erase_if(resizing_nodes_, [](const SiteNode* node) { return !node->is_resizing(); });
+    return !resizing_nodes_.empty();
 }
 
 void Scheduler::update_offer() {
     are_nodes_changed_ = true;
+    ++offer_edition_;
     offer_ = {.default_time = config_.default_time,
               .default_memory_per_core = config_.default_memory_per_core};
     for (const auto& [name, node] : nodes_) {
         if (node.shape().cores > 0_cores && !node.is_retired) offer_.shapes.push_back(node.shape());
     }
+}
+
+void Scheduler::update_offer(const SiteNode& node) {
+    are_nodes_changed_ = true;
+    std::vector<NodeShape>& shapes = offer_.shapes;
+    auto place = std::ranges::lower_bound(shapes, node.name(), {}, &NodeShape::name);
+    const bool was_offered = place != shapes.end() && place->name == node.name();
+    const bool is_offered = node.shape().cores > 0_cores && !node.is_retired;
+    if (was_offered) place = shapes.erase(place);
+    if (is_offered) shapes.insert(place, node.shape());
+    if (was_offered || is_offered) ++offer_edition_;
 }
 
 void Scheduler::update_capacity(const SiteNode& node) {

@@ -40,6 +40,14 @@ struct SiteState {
     Duration rest_per_ranked_job = 20us;
     /// Likewise after projecting it for a quote. Quotes meanwhile go by that projection.
     Duration rest_per_projected_job = 20us;
+
+    // A site that has a store and real nodes sets these.
+
+    std::vector<Sketch> sketches;  ///< In place of some submissions.
+    /// Puts the next unfinished jobs in `jobs`, `submissions` and `sketches`. False at the end.
+    std::function<bool(SiteState&)> read_more;
+    RecallSubmission recall;
+    bool do_launches_wait = false;  ///< Whether its nodes know of `Launch::may_wait`.
 };
 
 /// What a node says of an attempt of a job that has ended meanwhile.
@@ -52,6 +60,7 @@ struct LateOutcome {
 struct SiteOutbox {
     // To record:
     std::vector<Submission> submissions;
+    std::vector<Sketch> sketches;  ///< One for each of those.
     std::vector<Job> jobs;
     std::vector<NodeShape> nodes;
     std::vector<Event> events;
@@ -104,6 +113,9 @@ public:
     /// looks only at what may have changed. Returns when another is due even if nothing happens.
     Instant pass(Moment now, SiteOutbox& out);
 
+    /// To be called when all that has been put in an outbox is in the store.
+    void on_recorded() { jobs_.shed(); }
+
     /// Whether it is pending here, and no node has been sent it.
     bool is_waiting(JobId job) const;
     /// For those of `jobs` that the site holds unfinished, in the same order.
@@ -119,6 +131,8 @@ public:
     RulesReply rules_at_work(Moment now);
 
     const SiteOffer& offer() const { return offer_; }
+    /// Changes whenever that does.
+    std::uint64_t offer_edition() const { return offer_edition_; }
     std::vector<NodeStatus> nodes() const;
     /// Whether a node has yet to confirm a resize, a suspension or the lifting of one.
     bool is_resizing() const;
@@ -171,7 +185,10 @@ private:
     // scheduler.cpp
     SiteNode& add_node(const NodeShape& shape, Instant now);
     void take_over(const Job& job, Moment now);
+    void restore(SiteState& state);
+    static void record(const Submission& submission, const RunTimes& run_times, SiteOutbox& out);
     void update_offer();
+    void update_offer(const SiteNode& node);
     void update_capacity(const SiteNode& node);
     /// Starts an event about the job, for the caller to fill in.
     static Event& note(EventKind kind, const Job& job, TimePoint time, SiteOutbox& out);
@@ -182,6 +199,7 @@ private:
     void on_part_ended(Job& job, SiteNode& node, Outcome outcome, Moment now, SiteOutbox& out);
     void conclude(Job& job, Moment now, SiteOutbox& out);
     bool should_run_again(const Job& job) const;
+    static void forgo_requeueing(Job& job);
     void vacate(const Job& job);
     void run_again(Job& job, SiteOutbox& out);
     void finish(Job& job, const Outcome& outcome, Moment now, SiteOutbox& out);
@@ -192,6 +210,8 @@ private:
     void judge_node(SiteNode& node, const Job& job, Outcome& outcome, SiteOutbox& out);
     void judge_earlier_nodes(const Job& job, Moment now, SiteOutbox& out);
     void on_checkup(SiteNode& node, const Checkup& checkup, SiteOutbox& out);
+    /// From `time` on, and for as long as it is down with jobs or its health may change by itself.
+    void watch(SiteNode& node, Instant time);
     void wake_at(Instant time) { next_vigil_ = std::min(next_vigil_, time); }
 
     // cycle.cpp
@@ -242,6 +262,9 @@ private:
 
     // pass.cpp
     Instant next_pass(const Budget& budget, Moment now) const;
+    bool is_sweep_outdated(Instant now) const;
+    /// Before which no sweep may begin afresh.
+    Instant rested_from_sweep() const;
     /// True if it begins afresh.
     bool resume_sweep(Moment now);
     void take_turns(Budget& budget, Moment now, SiteOutbox& out);
@@ -260,6 +283,8 @@ private:
 
     // placement.cpp
     void find_open_nodes();
+    void drop_full_nodes();
+    void drop_full_bidders();
     bool might_start(const JobQueue::Entry& least, Instant now) const;
     bool try_to_start(Job& job, Duration time, Moment now, SiteOutbox& out);
     static bool could_start_on(const SiteNode& node, const Request& request);
@@ -272,6 +297,11 @@ private:
     bool choose_nodes(const Job& job, Duration time, Instant now, ScalingCurve& scaling);
     std::optional<CoreCount> allowance_for(const Job& job) const;
     Outlook outlook_for(const Job& job) const;
+
+    // lookahead.cpp
+    void note_pace(SiteNode& node, const Job& job, const Outcome& outcome, Instant now);
+    bool send_ahead(Job& job, Moment now, SiteOutbox& out);
+    bool may_go_ahead(const Job& job) const;
 
     // dispatch.cpp
     void dispatch(Job& job, ScalingCurve expected, Moment now, SiteOutbox& out);
@@ -300,6 +330,7 @@ private:
     Projection projection_of_present(int most_planned, Moment now) const;
     const Plan::Reservation* promise_to(JobId job) const;
     std::optional<Projection::Entrant> entrant_for(const Job& job, Moment now) const;
+    Projection::Entrant rough_entrant_for(const Job& job) const;
     Slots expected_slots(const Job& job, Moment now) const;
     void project(std::map<JobId, Prospect>& asked, std::size_t pending, Moment now) const;
     const Quota* limit_on(const Job& job) const;
@@ -315,8 +346,7 @@ private:
     bool is_survey_due(Instant now) const;
     void survey(std::span<Inquiry* const> newcomers, Moment now);
     void add_to_survey(const Job& job, Moment now);
-    Projection::Start project_for_survey(const Job& job, Duration time,
-                                         std::optional<Instant> let_in, Moment now);
+    Projection::Start project_for_survey(const Job& job, std::optional<Instant> let_in, Moment now);
     std::optional<Instant> let_in_by_limits(std::span<Quota* const> quotas, CoreCount size,
                                             Moment now);
     void answer(Inquiry& newcomer, Moment now);
@@ -360,9 +390,13 @@ private:
     JobTable jobs_;
     DeviceKinds device_kinds_;
     std::map<std::string, SiteNode> nodes_;
-    bool are_nodes_avoided_ = false;  ///< By any user.
+    // Parts of those, in the same order, so that a pass need not go over them all.
+    std::map<std::string, SiteNode*> watched_nodes_;
+    std::map<std::string, SiteNode*> nodes_with_room_;  ///< Or that had at the last look.
+    bool are_nodes_avoided_ = false;                    ///< By any user.
     Instant next_vigil_ = never;
     SiteOffer offer_;
+    std::uint64_t offer_edition_ = 0;
     Plan plan_;
     Sweep sweep_;
     Hunger hunger_;
@@ -384,6 +418,9 @@ private:
     std::set<JobId> preempting_;   ///< In this sweep.
     std::vector<JobId> deferred_;  ///< In this pass.
     std::vector<SiteNode*> nodes_with_promises_;
+    bool do_launches_wait_;
+    std::vector<SiteNode*> brisk_nodes_;  ///< Those that have had a pace since the last look.
+    mutable std::set<const SiteNode*> resizing_nodes_;  ///< Or that were at the last look.
     Instant paused_until_;
     Instant closed_until_;
 };

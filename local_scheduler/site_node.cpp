@@ -48,6 +48,7 @@ void SiteNode::on_report(const NodeReport& report) {
 void SiteNode::on_down(Instant now) {
     down_since_ = now;
     strays.clear();
+    pace.slacken();
     is_up_ = false;
     load_ = {};
     confirmed_ = 0;
@@ -72,6 +73,7 @@ void SiteNode::add(JobId job, const Allocation& allocation) {
 
 void SiteNode::remove(JobId job) {
     jobs_.erase(job);
+    pace.on_started(job);
     size_zero_jobs_.erase(job);
     devices_.release(job);
     if (!shape().devices.empty()) count_devices();
@@ -86,7 +88,7 @@ void SiteNode::count_devices() {
 void SiteNode::allow_for(const Unconfirmed& order) {
     if (order.is_resize) return;
     load_.set_aside({order.demand.least, order.demand.most});
-    load_.free_memory -= order.memory;
+    load_.free_memory = std::max(load_.free_memory - order.memory, 0_mb);
     ++load_.running_jobs;
 }
 

@@ -7,6 +7,7 @@
 #include "bus/node_messages.h"
 #include "local_scheduler/device_book.h"
 #include "local_scheduler/node_health.h"
+#include "local_scheduler/pace.h"
 #include "local_scheduler/planner/planner.h"
 
 namespace tercet {
@@ -57,6 +58,7 @@ public:
     void remove(JobId job);
 
     NodeHealth health;
+    Pace pace;
     /// During a sweep: kept for jobs that preempt others, or that were preempted.
     Resources promised;
     /// Attempts that it still runs although we have given them up.

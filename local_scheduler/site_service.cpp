@@ -22,7 +22,8 @@ SiteService::SiteService(Settings settings, Forecaster& predictor, Database& dat
     : settings_(std::move(settings)),
       post_(post),
       store_(database),
-      scheduler_(settings_.config, predictor, store_.state(settings_.nodes), now),
+      scheduler_(settings_.config, predictor,
+                 store_.state(settings_.nodes, settings_.config.policy.estimates), now),
       broker_(settings_.config.name, settings_.seed, post,
               {.jobs = store_.jobs(),
                .applied = [this] { return store_.applied(); },
@@ -172,7 +173,8 @@ Instant SiteService::end_turn(Moment now) {
         log::info(fmt::format("Node {} {}{}", node,
                               reason.empty() ? "resumes." : "is drained: ", printable(reason)));
     }
-    store_.record(out_);
+    store_.record(out_, settings_.config.policy.estimates);
+    scheduler_.on_recorded();
     settings_.record_lessons();
     for (const Event& event : std::exchange(out_.events, {})) settings_.record_event(event);
     on_phase(Phase::actions);
@@ -181,9 +183,11 @@ Instant SiteService::end_turn(Moment now) {
 
     const Instant next_report =
         broker_.report({store_.jobs(), store_.applied(), store_.revision(), scheduler_.offer(),
-                        !scheduler_.is_resizing(), [&] { return scheduler_.status(now); }},
+                        !scheduler_.is_resizing(), [&] { return scheduler_.status(now); },
+                        scheduler_.offer_edition()},
                        now.steady);
-    return std::min({next_pass, next_report, tend_monitor(now), nodes_.next_tick()});
+    return std::min({next_pass, next_report, tend_monitor(now), nodes_.next_tick(),
+                     broker_.prune(settings_.config.history, now)});
 }
 
 /// In as many frames as the launches' sizes call for, and in the same order.

@@ -14,10 +14,17 @@ SiteStore::SiteStore(Database& database) : database_(database), jobs_(database) 
     revision_ = row.number(1);
 }
 
-SiteState SiteStore::state(std::vector<std::string> local_nodes) const {
-    SiteState state{.jobs = jobs_.unfinished_jobs({}, SIZE_MAX)};
+SiteState SiteStore::state(std::vector<std::string> local_nodes, Estimates source) const {
+    SiteState state{.do_launches_wait = true};
     state.charges = std::bind_front(&SiteStore::recall_charges, this);
-    state.submissions = jobs_.submissions_of(state.jobs);
+    state.recall = [this](JobId id) { return jobs_.submission_of(id).value(); };
+    state.read_more = [this, source, from = JobId{}, last = JobId{}](SiteState& into) mutable {
+        read_page(from, last, source, into);
+        if (into.jobs.empty()) return false;
+        from = into.jobs.back().span.end();
+        last = into.jobs.back().submission;
+        return true;
+    };
     std::vector<std::string> names = std::move(local_nodes);
     for (const Enrolment& host : enrolments()) {
         if (std::ranges::count(names, host.name) > 0) {
@@ -34,6 +41,23 @@ SiteState SiteStore::state(std::vector<std::string> local_nodes) const {
         state.nodes.push_back(row.next() ? decode<NodeShape>(row.bytes(0)) : NodeShape{name});
     }
     return state;
+}
+
+void SiteStore::read_page(JobId from, JobId last, Estimates source, SiteState& into) const {
+    constexpr std::size_t page_size = 256;
+    into.jobs = jobs_.unfinished_jobs(from, page_size);
+    if (into.jobs.empty()) return;
+    into.sketches = sketches_.find(into.jobs, source);
+    std::erase_if(into.sketches, [&](const Sketch& each) { return each.gist.span.first == last; });
+    auto sketch = into.sketches.begin();
+    for (const Job& job : into.jobs) {
+        if (std::exchange(last, job.submission) == job.submission) continue;
+        if (sketch != into.sketches.end() && sketch->gist.span.first == job.submission) {
+            ++sketch;
+        } else {
+            into.submissions.push_back(jobs_.submission_of(job.submission).value());
+        }
+    }
 }
 
 std::vector<Enrolment> SiteStore::enrolments() const {
@@ -53,9 +77,13 @@ void SiteStore::revoke(const std::string& name) {
     database_.write("DELETE FROM drains WHERE node = ?", name);
 }
 
-void SiteStore::record(SiteOutbox& out) {
+void SiteStore::record(SiteOutbox& out, Estimates source) {
     for (const Submission& submission : std::exchange(out.submissions, {})) jobs_.add(submission);
-    for (const Job& job : std::exchange(out.jobs, {})) jobs_.put(job, ++revision_);
+    for (const Sketch& sketch : std::exchange(out.sketches, {})) sketches_.put(sketch, source);
+    for (const Job& job : std::exchange(out.jobs, {})) {
+        jobs_.put(job, ++revision_);
+        if (is_final(job.state) && job.id() == job.submission) sketches_.drop(job.submission);
+    }
     for (const auto& [job, time, payer, core_seconds] : std::exchange(out.charges, {})) {
         const auto& [user, account, queue, level] = payer;
         database_.write("INSERT INTO charges VALUES (?, ?, ?, ?, ?, ?, ?)", job,

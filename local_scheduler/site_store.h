@@ -8,6 +8,7 @@
 #include "common/enrolment.h"
 #include "common/store/job_store.h"
 #include "local_scheduler/scheduler.h"
+#include "local_scheduler/sketchbook.h"
 
 namespace tercet {
 
@@ -16,7 +17,7 @@ public:
     explicit SiteStore(Database& database);
 
     JobStore& jobs() { return jobs_; }
-    SiteState state(std::vector<std::string> local_nodes) const;
+    SiteState state(std::vector<std::string> local_nodes, Estimates source) const;
 
     std::vector<Enrolment> enrolments() const;
     void enrol(const Enrolment& host);
@@ -24,7 +25,7 @@ public:
     void revoke(const std::string& name);
 
     /// Writes all in `out` but its events and orders, and takes that out of it.
-    void record(SiteOutbox& out);
+    void record(SiteOutbox& out, Estimates source);
 
     /// The latest of the broker's directives that has been carried out.
     std::uint64_t applied() const { return applied_; }
@@ -33,10 +34,13 @@ public:
     std::uint64_t revision() const { return revision_; }
 
 private:
+    /// `last` is the submission with which the page before ended.
+    void read_page(JobId from, JobId last, Estimates source, SiteState& into) const;
     void recall_charges(TimePoint since, const std::function<void(const Charge&)>& visit) const;
 
     Database& database_;
     JobStore jobs_;
+    Sketchbook sketches_{database_};
     std::uint64_t applied_ = 0;
     std::uint64_t revision_ = 0;
 };

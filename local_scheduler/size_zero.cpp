@@ -54,7 +54,7 @@ bool Scheduler::awaits_other_transfers(const Job& job) const {
 const SiteNode* Scheduler::host_for_size_zero(const Job& job, Instant now) const {
     const Request request = least_request(job, {});
     const auto is_exclusive = [&](JobId id) { return jobs_.run_of(id)->geometry.exclusive; };
-    const Duration time = booked_time(jobs_.family_of(job).run_times);
+    const Duration time = booked_time(jobs_.family_of(job).run_times());
     const auto delays_another = [&](NodeIndex node) {
         return !plan_.allows({node, now, now + time, request.each}) ||
                std::ranges::any_of(plan_.reservations(), [&](const auto& entry) {

@@ -46,9 +46,8 @@ void Scheduler::look_for_starved(Moment now) {
         if (place.submitted >= eldest || (entry.standing && entry.standing->obstacle(place.job)))
             continue;
         const Job& job = *jobs_.find(place.job);
-        const TimePoint since =
-            std::max({place.submitted, job.unblocked.value_or(place.submitted),
-                      jobs_.submission_of(job).spec.begin.value_or(place.submitted)});
+        const TimePoint since = std::max({place.submitted, job.unblocked.value_or(place.submitted),
+                                          jobs_.family_of(job).begin.value_or(place.submitted)});
         if (since >= eldest) continue;
         eldest = since;
         hunger_.starved = place.job;

@@ -42,15 +42,15 @@ void Scheduler::survey(std::span<Inquiry* const> newcomers, Moment now) {
 
 void Scheduler::add_to_survey(const Job& job, Moment now) {
     if (job.geometry.is_size_zero()) return;
-    const JobTable::Family& family = jobs_.family_of(job);
+    const Family& family = jobs_.family_of(job);
     const Standing& standing = jobs_.standing_of(job);
     const Duration time =
-        stretched(planned_time(family.run_times), job.geometry, job.geometry.min_cores());
+        stretched(planned_time(family.run_times()), job.geometry, job.geometry.min_cores());
     const std::optional<Instant> let_in =
         plan_.reservations().contains(job.id())
             ? std::nullopt
             : let_in_by_limits(standing.quotas, standing.size, now);
-    const Projection::Start start = project_for_survey(job, time, let_in, now);
+    const Projection::Start start = project_for_survey(job, let_in, now);
     if (start.time == never) return;
     survey_->starts[job.id()] = start;
 
@@ -64,22 +64,21 @@ void Scheduler::add_to_survey(const Job& job, Moment now) {
     }
 }
 
-/// When its first task starts. `time` is for each, at its minimum.
-Projection::Start Scheduler::project_for_survey(const Job& job, Duration time,
-                                                std::optional<Instant> let_in, Moment now) {
+/// When its first task starts.
+Projection::Start Scheduler::project_for_survey(const Job& job, std::optional<Instant> let_in,
+                                                Moment now) {
     Projection& projection = survey_->projection;
     // These use up no plans, and so need a bound of their own.
     const bool is_bystander = let_in || jobs_.queue().is_parked(job.id());
     if (is_bystander && ++survey_->bystanders > max_surveyed) return {let_in.value_or(never)};
     const std::optional<Projection::Entrant> entrant =
-        projection.is_extrapolating() && !is_bystander
-            ? Projection::Entrant{{.each = {job.geometry.min_cores()}, .duration = time}}
-            : entrant_for(job, now);
+        projection.is_extrapolating() && !is_bystander ? rough_entrant_for(job)
+                                                       : entrant_for(job, now);
     if (!entrant) return {};
     // A job at a limit holds nobody back.
     if (let_in) return {std::max(projection.peek(*entrant, now.steady).time, *let_in)};
 
-    const JobTable::Family& family = jobs_.family_of(job);
+    const Family& family = jobs_.family_of(job);
     const Plan::Reservation* promise = promise_to(job.id());
     const Projection::Start first = promise
                                         ? Projection::Start{std::max(promise->start(), now.steady)}

@@ -10,7 +10,7 @@ void Scheduler::on_node_down(const std::string& name, Moment now) {
     SiteNode& node = nodes_.at(name);
     node.on_down(now.steady);
     update_capacity(node);
-    wake_at(now.steady);
+    watch(node, now.steady);
 }
 
 void Scheduler::drain(const std::string& name, std::string reason, SiteOutbox& out) {
@@ -27,17 +27,27 @@ void Scheduler::resume(const std::string& name, SiteOutbox& out) {
     update_capacity(node);
 }
 
+void Scheduler::watch(SiteNode& node, Instant time) {
+    if (time == never) return;
+    watched_nodes_.try_emplace(node.name(), &node);
+    wake_at(time);
+}
+
 void Scheduler::watch_nodes(Moment now, SiteOutbox& out) {
     if (now.steady < next_vigil_) return;
     next_vigil_ = never;
     are_nodes_avoided_ = false;
-    for (auto& [name, node] : nodes_) {
+    for (auto watched = watched_nodes_.begin(); watched != watched_nodes_.end();) {
+        SiteNode& node = *watched->second;
         const bool took_more = node.health.takes_more();
         if (node.health.let_time_pass(now.steady)) update_capacity(node);
         sweep_.is_stale |= node.health.takes_more() != took_more;
         if (!node.is_up()) give_up_jobs_of(node, now, out);
         are_nodes_avoided_ |= node.health.is_avoided();
-        wake_at(node.health.next_change());
+        const Instant next_change = node.health.next_change();
+        wake_at(next_change);
+        const bool is_settled = next_change == never && (node.is_up() || node.jobs().empty());
+        watched = is_settled ? watched_nodes_.erase(watched) : std::next(watched);
     }
 }
 
@@ -55,7 +65,7 @@ void Scheduler::give_up_jobs_of(SiteNode& node, Moment now, SiteOutbox& out) {
             conclude(job, now, out);
             continue;
         }
-        if (has_begun && !attempt.survival) job.requeueing = false;
+        if (has_begun && !attempt.survival) forgo_requeueing(job);
         const char* fate = node.is_retired ? "removed" : "lost";
         on_part_ended(job, node,
                       {.time = now.utc,
@@ -99,7 +109,7 @@ void Scheduler::judge_earlier_nodes(const Job& job, Moment now, SiteOutbox& out)
         NodeHealth& health = node->second.health;
         const bool is_shown_up =
             health.on_discrepancy(jobs_.submission_of(job).owner.uid, now.steady);
-        wake_at(now.steady);
+        watch(node->second, now.steady);
         if (!is_shown_up || health.is_drained()) continue;
         drain(node->first,
               fmt::format("jobs of two users failed here at once and completed elsewhere, the "

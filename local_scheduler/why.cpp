@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t max_jobs_in_the_way = 5;
 /// Planning is quadratic, and the site waits meanwhile.
 constexpr int max_planned = 2000;
+/// Each plan looks at every node.
+constexpr std::ptrdiff_t max_nodes_planned = 1'000'000;
 
 bool needs_someone(Cause cause) {
     return cause == Cause::too_large || cause == Cause::node_down;
@@ -40,7 +42,7 @@ std::vector<Prospect> Scheduler::why(std::span<const JobId> jobs, Moment now) co
                      .cause = cause,
                      .reason = in_words(cause, *job),
                      .has_reservation = plan_.reservations().contains(id),
-                     .run_time = planned_time(jobs_.family_of(*job).run_times)};
+                     .run_time = planned_time(jobs_.family_of(*job).run_times())};
         if (cause == Cause::started) continue;
         Suitor suitor = jobs_.suitor_of(*job, now.utc);
         if (job->is_blocked || suitor.waited < 0s) suitor.waited = {};
@@ -72,6 +74,8 @@ Projection Scheduler::projection_of_present(int most_planned, Moment now) const 
         planner.set_capacity(node.index(), node.capacity());
         cores += node.capacity().cores;
     }
+    const std::ptrdiff_t affordable = max_nodes_planned / (std::ssize(nodes_) + 1) + 1;
+    most_planned = static_cast<int>(std::min<std::ptrdiff_t>(most_planned, affordable));
     Projection projection{std::move(planner), cores, config_.policy.backfill,
                           now.steady,         plan_, most_planned};
     for (const JobId id : jobs_.dispatched()) {
@@ -96,20 +100,27 @@ const Plan::Reservation* Scheduler::promise_to(JobId job) const {
 
 /// Absent if it cannot start until someone acts.
 std::optional<Projection::Entrant> Scheduler::entrant_for(const Job& job, Moment now) const {
-    const JobTable::Family& family = jobs_.family_of(job);
+    const Family& family = jobs_.family_of(job);
     if (needs_someone(shortage_for(job)) ||
         (family.standing && !plan_.enclosures().could_ever_admit(least_request(job, {}))))
         return std::nullopt;
     return Projection::Entrant{
-        least_request(job, planned_time(family.run_times)),
+        least_request(job, planned_time(family.run_times())),
         stretched(time_to_overtake(job, now), job.geometry, job.geometry.min_cores())};
+}
+
+/// Enough for extrapolating, and with no look at any node.
+Projection::Entrant Scheduler::rough_entrant_for(const Job& job) const {
+    const CoreCount cores = job.geometry.min_cores();
+    const Duration time = planned_time(jobs_.family_of(job).run_times());
+    return {{.each = {cores}, .duration = stretched(time, job.geometry, cores)}};
 }
 
 /// Like its booking, but ending when it is likely to, on the cores that it has.
 Slots Scheduler::expected_slots(const Job& job, Moment now) const {
     Slots slots = booking_for(job, now).slots;
     const Duration used = used_time(job, now.utc);
-    const auto median = median_time(jobs_.family_of(job).run_times, used);
+    const auto median = median_time(jobs_.family_of(job).run_times(), used);
     if (!median || job.state == JobState::suspended) return slots;
     const Duration left = stretched(*median - used, job.geometry, job.attempts.back().cores());
     for (Slot& slot : slots) slot.to = slot.from + left;
@@ -136,8 +147,13 @@ void Scheduler::project(std::map<JobId, Prospect>& asked, std::size_t pending, M
     std::uint64_t ahead = 0;
     for (const JobId id : order) {
         const Job& job = *jobs_.run_of(id);
-        const JobTable::Family& family = jobs_.family_of(job);
-        const std::optional<Projection::Entrant> entrant = entrant_for(job, now);
+        const Family& family = jobs_.family_of(job);
+        const auto first_asked = asked.lower_bound(id);
+        const bool is_asked = first_asked != asked.end() && job.span.contains(first_asked->first);
+        const std::optional<Projection::Entrant> entrant =
+            projection.is_extrapolating() && !is_asked && !jobs_.queue().is_parked(id)
+                ? rough_entrant_for(job)
+                : entrant_for(job, now);
         JobId next = id;
         Projection::Start start;
         if (const Plan::Reservation* promise = promise_to(id)) {
@@ -150,8 +166,8 @@ void Scheduler::project(std::map<JobId, Prospect>& asked, std::size_t pending, M
                                       static_cast<std::uint32_t>(end - std::exchange(next, end)));
         };
 
-        for (auto task = asked.lower_bound(id);
-             task != asked.end() && job.span.contains(task->first); ++task) {
+        for (auto task = first_asked; task != asked.end() && job.span.contains(task->first);
+             ++task) {
             advance_to(task->first + 1);
             if (const Quota* quota = limit_on(job)) {
                 start.time = std::max(start.time, easing_of(*quota));
@@ -190,16 +206,25 @@ Cause Scheduler::shortage_for(const Job& job) const {
     const Request request = least_request(job, {});
     // How many nodes could hold it at all, and have the cores, the memory too, and all else now.
     std::array<std::size_t, 4> having{};
-    for (const auto& [name, node] : nodes_) {
-        const Resources need = request.of(node.capacity());
-        if (!request.allows(node.index()) || !node.capacity().holds(need)) continue;
-        const Resources available = node.available();
+    const auto could_hold = [&](const SiteNode& node) {
+        return request.allows(node.index()) && node.capacity().holds(request.of(node.capacity()));
+    };
+    for (auto node = nodes_.begin(); node != nodes_.end() && having[0] < request.nodes; ++node)
+        having[0] += could_hold(node->second) ? 1 : 0;
+    const auto count = [&](const SiteNode* node) {
+        if (!could_hold(*node)) return;
+        const Resources need = request.of(node->capacity());
+        const Resources available = node->available();
         const bool has_cores =
-            available.cores >= need.cores && (!request.takes_all_cores || node.jobs().empty());
-        ++having[0];
+            available.cores >= need.cores && (!request.takes_all_cores || node->jobs().empty());
         having[1] += has_cores ? 1 : 0;
         having[2] += has_cores && available.memory >= need.memory ? 1 : 0;
         having[3] += has_cores && available.holds(need) ? 1 : 0;
+    };
+    if (job.geometry.is_size_zero()) {
+        for (const auto& [name, node] : nodes_) count(&node);
+    } else {
+        for (const auto& [name, node] : nodes_with_room_) count(node);
     }
     constexpr std::array causes{Cause::node_down, Cause::cores, Cause::memory, Cause::devices};
     for (std::size_t test = 0; test < causes.size(); ++test) {

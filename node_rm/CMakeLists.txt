@@ -9,7 +9,7 @@ tercet_library(node_rm
         analysis/busy_profile.cpp analysis/gauge.cpp analysis/sample.cpp
         analysis/scaling_record.cpp analysis/window.cpp
         balance.cpp balancer.cpp node_service.cpp placement.cpp processor_manager.cpp sharing.cpp
-        tenant.cpp topology.cpp
+        tenant.cpp topology.cpp anteroom.cpp
     USES tercet_block_spool tercet_job_clock tercet_shell)
 
 tercet_library(claim

@@ -22,7 +22,7 @@ public:
     /// Forgets all that it knew, and takes over every attempt that has been claimed here.
     virtual std::vector<Inheritance> recover() = 0;
 
-    /// Throws an Error only if nothing was started.
+    /// Throws an Error only if nothing was started: an `os::Exhausted` if it is worth another try.
     virtual void start(const Launch& launch, const Grant& grant, const LaunchFiles& files) = 0;
     /// When this returns, no thread of the attempt is bound outside its new pool.
     virtual Observation regrant(const Grant& grant) = 0;

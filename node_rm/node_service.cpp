@@ -8,6 +8,12 @@
 #include "common/text.h"
 
 namespace tercet {
+namespace {
+
+/// Each report costs the site a commit.
+constexpr Duration longest_put_off = 15ms;
+
+}  // namespace
 
 NodeService::NodeService(const Settings& settings, Machine& machine, Post& post, Moment now)
     : AgentService(settings.identity.shape.name, settings.seed, post),
@@ -33,13 +39,12 @@ void NodeService::on_site_event(LinkEvent& event, Moment now) {
 void NodeService::on_orders(NodeOrders orders, Moment now) {
     machine_.renew(site().confirmed_at());
     if (orders.probe) machine_.probe();
-    std::map<AttemptId, LaunchFiles> files;
-    for (Launch& launch : orders.launches) files[launch.attempt] = take_contents(launch);
+    for (Launch& launch : orders.launches) files_[launch.attempt] = take_contents(launch);
     if (manager_.would_shrink(orders)) observe(machine_.inspect(), now);
 
     NodeOutbox out;
     manager_.on_orders(std::move(orders), now, out);
-    carry_out(out, files, now);
+    carry_out(out, now);
 }
 
 LaunchFiles NodeService::take_contents(Launch& launch) {
@@ -69,10 +74,13 @@ Instant NodeService::end_turn(Moment now) {
 
     NodeOutbox out;
     const Instant next_rebalance = manager_.settle(now, out);
-    carry_out(out, {}, now);
+    carry_out(out, now);
 
-    if (site().is_up()) send_reports(now);
-    return std::min({next_rebalance, next_tick, machine_.next_poll()});
+    const bool puts_off = manager_.can_put_off_report() && now.steady < report_by_;
+    if (site().is_up() && !puts_off) send_reports(now);
+    // A start that has failed may have changed what is due.
+    return std::min({std::exchange(has_failed_start_, false) ? now.steady : next_rebalance,
+                     next_tick, machine_.next_poll(), puts_off ? report_by_ : never});
 }
 
 void NodeService::send_reports(Moment now) {
@@ -84,6 +92,7 @@ void NodeService::send_reports(Moment now) {
         if (auto threads = shipper_->take_report(now)) site().send(std::move(*threads));
     }
     if (!report) return;
+    report_by_ = now.steady + longest_put_off;
     report->epoch = now.in_utc({});
     site().send(std::move(*report));
 }
@@ -93,20 +102,28 @@ void NodeService::observe(std::vector<Observation> observations, Moment now) {
         manager_.on_observation(std::move(observation), now);
 }
 
-void NodeService::carry_out(const NodeOutbox& out, const std::map<AttemptId, LaunchFiles>& files,
-                            Moment now) {
+void NodeService::start(const Launch& launch, const Grant& grant, Moment now) {
+    const AttemptId attempt = launch.attempt;
+    try {
+        return machine_.start(launch, grant, files_.at(attempt));
+    } catch (const os::Exhausted& error) {
+        log::error(fmt::format("Job {} goes back to the queue, and the node rests: {}",
+                               attempt.job.value(), error.what()));
+        machine_.forget(attempt);
+        manager_.on_exhausted(attempt, now);
+    } catch (const Error& error) {
+        log::error(fmt::format("Job {}: {}", attempt.job.value(), error.what()));
+        const Outcome failure{.time = now.utc, .reason = error.what()};
+        manager_.on_observation({.attempt = attempt, .time = now.utc, .outcome = failure}, now);
+    }
+    has_failed_start_ = true;
+}
+
+void NodeService::carry_out(const NodeOutbox& out, Moment now) {
     for (const AttemptId attempt : out.forgets) machine_.forget(attempt);
     for (const Grant& grant : out.regrants) manager_.on_observation(machine_.regrant(grant), now);
-    for (const auto& [launch, grant] : out.starts) {
-        try {
-            machine_.start(launch, grant, files.at(launch.attempt));
-        } catch (const Error& error) {
-            log::error(fmt::format("Job {}: {}", launch.attempt.job.value(), error.what()));
-            const Outcome failure{.time = now.utc, .reason = error.what()};
-            manager_.on_observation(
-                {.attempt = launch.attempt, .time = now.utc, .outcome = failure}, now);
-        }
-    }
+    for (const auto& [launch, grant] : out.starts) start(launch, grant, now);
+    std::erase_if(files_, [&](const auto& each) { return !manager_.is_keeping(each.first); });
     for (const Clearance& clearance : out.clearances) machine_.clear(clearance);
     for (const AttemptId attempt : out.cancels) machine_.cancel(attempt);
     for (const AttemptId attempt : out.warnings) machine_.warn(attempt);

@@ -32,13 +32,16 @@ private:
     void send_reports(Moment now);
     LaunchFiles take_contents(Launch& launch);
     void observe(std::vector<Observation> observations, Moment now);
-    void carry_out(const NodeOutbox& out, const std::map<AttemptId, LaunchFiles>& files,
-                   Moment now);
+    void start(const Launch& launch, const Grant& grant, Moment now);
+    void carry_out(const NodeOutbox& out, Moment now);
 
     Machine& machine_;
     ProcessorManager manager_;
     std::optional<Shipper> shipper_;
     RecentContents<std::shared_ptr<const os::Fd>> contents_;
+    std::map<AttemptId, LaunchFiles> files_;  ///< Of launches that have yet to start.
+    Instant report_by_;
+    bool has_failed_start_ = false;
 };
 
 }  // namespace tercet

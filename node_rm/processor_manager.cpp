@@ -7,6 +7,9 @@
 namespace tercet {
 namespace {
 
+constexpr Duration shortest_rest = 1s;
+constexpr Duration longest_rest = 1min;
+
 /// `sizes` are those that the tenants are about to get.
 std::string reason_for_resize(std::size_t which, const std::vector<Tenant*>& tenants,
                               const std::vector<CoreCount>& sizes, Sharing rule) {
@@ -53,12 +56,14 @@ ProcessorManager::ProcessorManager(NodeIdentity identity, Topology topology, Nod
 void ProcessorManager::on_link_up() {
     owes_inventory_ = true;
     orders_seen_ = 0;
+    anteroom_.take_all();
     declined_.clear();
 }
 
 bool ProcessorManager::would_shrink(const NodeOrders& orders) const {
     CoreCount needed;
     for (const Launch& launch : orders.launches) {
+        if (launch.may_wait) continue;
         needed += policy_.sharing == Sharing::fifo ? launch.demand.least : launch.demand.most;
     }
     return !orders.resizes.empty() || needed > load().free;
@@ -82,7 +87,14 @@ void ProcessorManager::on_orders(NodeOrders orders, Moment now, NodeOutbox& out)
     }
     const std::size_t first_start = out.starts.size();
     for (Launch& launch : orders.launches) {
-        if (admit(launch, now)) out.starts.push_back({std::move(launch)});
+        if (launch.may_wait) {
+            anteroom_.add(std::move(launch), now.steady);
+        } else if (admit(launch, load(), now)) {
+            out.starts.push_back({std::move(launch)});
+        }
+    }
+    for (const AttemptId attempt : orders.cancels) {
+        if (anteroom_.remove(attempt)) declined_.push_back(attempt);
     }
     next_rebalance_ = rebalance(now, out);
 
@@ -93,12 +105,47 @@ void ProcessorManager::on_orders(NodeOrders orders, Moment now, NodeOutbox& out)
             regrant(*tenant, out);
         }
     }
-    for (auto& [launch, grant] : std::span{out.starts}.subspan(first_start)) {
+    start_clocks(first_start, now, out);
+    relay(orders, out);
+}
+
+void ProcessorManager::start_clocks(std::size_t first, Moment now, NodeOutbox& out) {
+    for (auto& [launch, grant] : std::span{out.starts}.subspan(first)) {
         Tenant& tenant = tenants_.at(launch.attempt);
         tenant.start_clock(launch, now);
         grant = tenant.grant();
     }
-    relay(orders, out);
+}
+
+bool ProcessorManager::admit_waiting(Moment now, NodeOutbox& out) {
+    const std::size_t before = out.starts.size();
+    if (now.steady >= anteroom_.next_expiry()) decline_waiting();
+    while (!anteroom_.empty()) {
+        const NodeLoad room = load_of_tenants();
+        std::optional<Launch> launch = anteroom_.take_if_fits(room);
+        if (!launch) break;
+        if (admit(*launch, room, now)) out.starts.push_back({std::move(*launch)});
+    }
+    return out.starts.size() > before;
+}
+
+void ProcessorManager::decline_waiting() {
+    std::ranges::copy(anteroom_.take_all(), std::back_inserter(declined_));
+}
+
+void ProcessorManager::on_exhausted(AttemptId attempt, Moment now) {
+    tenants_.erase(attempt);
+    changed_.erase(attempt);
+    declined_.push_back(attempt);
+    next_rebalance_ = now.steady;
+    rest(now);
+}
+
+void ProcessorManager::rest(Moment now) {
+    decline_waiting();
+    if (resting_until_) return;
+    last_rest_ = std::clamp(2 * last_rest_, shortest_rest, longest_rest);
+    resting_until_ = now.steady + last_rest_;
 }
 
 /// The orders that change nothing here, and are for the attempts' shepherds.
@@ -139,9 +186,8 @@ std::vector<Tenant*> ProcessorManager::live_tenants() {
 }
 
 /// Makes it a tenant, as yet with no cores.
-bool ProcessorManager::admit(const Launch& launch, Moment now) {
+bool ProcessorManager::admit(const Launch& launch, const NodeLoad& room, Moment now) {
     if (tenants_.contains(launch.attempt)) return false;
-    const NodeLoad room = load();
     const Megabytes memory = launch.submission.limits.memory;
     if (launch.demand.least > room.available() || memory > room.free_memory) {
         declined_.push_back(launch.attempt);
@@ -169,12 +215,21 @@ void ProcessorManager::on_observation(Observation observation, Moment now) {
     const auto [for_site, for_sharing] = tenant->observe(std::move(observation), now);
     if (for_site) changed_.insert(attempt);
     if (for_sharing) next_rebalance_ = std::min(next_rebalance_, now.steady + regrowth_delay);
-    if (!tenant->is_live())
-        vacancies_[attempt] = {tenant->grant().cores(), now.steady + regrowth_delay};
+    const std::optional<Outcome>& outcome = tenant->seen().outcome;
+    if (!outcome) return;
+    vacancies_[attempt] = {tenant->grant().cores(), now.steady + regrowth_delay};
+    if (outcome->state == JobState::completed) {
+        last_rest_ = {};
+    } else if (outcome->mishap == Mishap::prolog && outcome->node_fault.empty()) {
+        rest(now);
+    }
+    // The fault may be the node's, and the site is to judge that before more jobs meet it.
+    if (outcome->state != JobState::completed || !outcome->node_fault.empty()) decline_waiting();
 }
 
 void ProcessorManager::on_checkup(Checkup checkup) {
     if (!checkup.was_ordered && checkup.trouble.empty()) return;
+    decline_waiting();
     if (checkup_ && checkup.trouble.empty()) checkup.trouble = checkup_->trouble;
     checkup.was_ordered |= checkup_ && checkup_->was_ordered;
     checkup_ = std::move(checkup);
@@ -182,11 +237,18 @@ void ProcessorManager::on_checkup(Checkup checkup) {
 }
 
 Instant ProcessorManager::settle(Moment now, NodeOutbox& out) {
-    if (now.steady >= next_rebalance_) next_rebalance_ = rebalance(now, out);
+    if (resting_until_ && now.steady >= *resting_until_) {
+        resting_until_.reset();
+        owes_report_ = true;
+    }
+    const std::size_t first_start = out.starts.size();
+    if (admit_waiting(now, out) || now.steady >= next_rebalance_)
+        next_rebalance_ = rebalance(now, out);
+    start_clocks(first_start, now, out);
     for (auto& [attempt, tenant] : tenants_) {
         if (tenant.redivide(now)) regrant(tenant, out);
     }
-    return next_rebalance_;
+    return std::min({next_rebalance_, anteroom_.next_expiry(), resting_until_.value_or(never)});
 }
 
 Instant ProcessorManager::rebalance(Moment now, NodeOutbox& out) {
@@ -254,6 +316,12 @@ void ProcessorManager::regrant(const Tenant& tenant, NodeOutbox& out) {
 }
 
 NodeLoad ProcessorManager::load() const {
+    NodeLoad load = load_of_tenants();
+    anteroom_.set_aside_from(load);
+    return load;
+}
+
+NodeLoad ProcessorManager::load_of_tenants() const {
     NodeLoad load{.free = topology_.size(), .free_memory = identity_.shape.memory};
     CoreCount claimed;
     for (const auto& [attempt, tenant] : tenants_) {
@@ -266,8 +334,13 @@ NodeLoad ProcessorManager::load() const {
         load.running_jobs += grant.is_suspended() ? 0 : 1;
         claimed += tenant.claim();
     }
+    if (resting_until_) claimed = topology_.size();
     if (claimed > 0_cores) load.set_aside({claimed, claimed});
     return load;
+}
+
+bool ProcessorManager::can_put_off_report() const {
+    return anteroom_.is_well_stocked() && !owes_inventory_ && !owes_report_ && declined_.empty();
 }
 
 std::optional<NodeReport> ProcessorManager::take_report() {

@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "node_rm/anteroom.h"
 #include "node_rm/tenant.h"
 
 namespace tercet {
@@ -47,14 +48,21 @@ public:
     void on_policy(NodePolicy policy, Moment now);
     void on_observation(Observation observation, Moment now);
     void on_checkup(Checkup checkup);
+    /// The host was out of disk, descriptors or memory, and nothing of the attempt is left on it.
+    /// It goes back to the site, and the node takes no job for a while.
+    void on_exhausted(AttemptId attempt, Moment now);
 
     /// Moves cores between jobs and between ranks, in the light of what has been observed. Returns
     /// when that is next due even if nothing else happens.
     Instant settle(Moment now, NodeOutbox& out);
     /// What the site has not yet been told, if anything.
     std::optional<NodeReport> take_report();
+    /// Whether that is only of starts and ends, and it has enough to go on with meanwhile.
+    bool can_put_off_report() const;
 
     NodeLoad load() const;
+    /// Whether it has been sent the launch, and may yet start it.
+    bool is_keeping(AttemptId attempt) const { return anteroom_.has(attempt); }
 
 private:
     /// Cores that are kept for the site's next order.
@@ -67,7 +75,14 @@ private:
     /// In order of arrival.
     std::vector<Tenant*> live_tenants();
     void relay(NodeOrders& orders, NodeOutbox& out);
-    bool admit(const Launch& launch, Moment now);
+    bool admit(const Launch& launch, const NodeLoad& room, Moment now);
+    /// Returns whether any has been let in.
+    bool admit_waiting(Moment now, NodeOutbox& out);
+    void decline_waiting();
+    /// For the starts from `first` on, once they have their cores.
+    void start_clocks(std::size_t first, Moment now, NodeOutbox& out);
+    void rest(Moment now);
+    NodeLoad load_of_tenants() const;
     /// Brings every job to its due number of cores. Returns when withheld ones are released.
     Instant rebalance(Moment now, NodeOutbox& out);
     void wake_those_that_fit(const std::vector<Tenant*>& live);
@@ -81,6 +96,9 @@ private:
     std::map<AttemptId, Vacancy> vacancies_;
     std::uint64_t arrivals_ = 0;
     Instant next_rebalance_;
+    Anteroom anteroom_;
+    std::optional<Instant> resting_until_;
+    Duration last_rest_{};  ///< 0 once a job has completed since.
 
     bool owes_inventory_ = false;
     bool owes_report_ = false;

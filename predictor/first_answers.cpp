@@ -14,6 +14,7 @@ const FirstAnswer* FirstAnswers::find(JobId submission) const {
 }
 
 void FirstAnswers::remember(const Submission& submission, const Guess& guess) {
+    if (answers_.size() >= max_answers && submission.id < answers_.begin()->first) return;
     const FirstAnswer answer{submission.id, submission.span().count, guess};
     if (!answers_.try_emplace(submission.id, answer).second) return;
     note(submission.id);

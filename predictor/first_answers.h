@@ -17,7 +17,7 @@ struct FirstAnswer {
 class FirstAnswers {
 public:
     /// Beyond this those with the lowest ids go, and are worked out again when their jobs end.
-    static constexpr std::size_t max_answers = 100'000;
+    static constexpr std::size_t max_answers = 10'000;
 
     explicit FirstAnswers(const std::vector<FirstAnswer>& answers = {});
     void stop_listing_changes() { changes_.reset(); }

@@ -165,6 +165,7 @@ Instant BatchService::end_turn(Moment now) {
     answer_about_nodes();
 
     if (settings_.prune_events) next = std::min(next, settings_.prune_events(now));
+    next = std::min(next, broker_.prune(settings_.site.history, now));
     for (const Run& run : runs_) next = std::min(next, run.command->deadline());
     return std::min(next, broker_.report({store_.jobs(), store_.applied(), store_.revision(),
                                           offer_, true, [&] { return outlook(now).status(); }},

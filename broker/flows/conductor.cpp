@@ -183,7 +183,7 @@ void Conductor::fail(Course& course, TaskNumber number, Failure failure, std::st
     log::info(fmt::format("Job {}: {}.", course.whole.id.value(), cause));
     Submission addressed = course.whole;
     if (const JobId workflow = addressed.spec.lineage.workflow;
-        workflow != JobId{} && addressed.spec.mail_user.empty())
+        jobs_.has(workflow) && addressed.spec.mail_user.empty())
         addressed.spec.mail_user = jobs_.submission_of(workflow).value().spec.mail_user;
     out_.notices.push_back(
         notice_of_hold(addressed, fmt::format("{}: {}", cause, flow.task(number).reason)));

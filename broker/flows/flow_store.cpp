@@ -1,6 +1,7 @@
 #include "broker/flows/flow_store.h"
 
 #include "common/store/codec.h"
+#include "common/store/job_store.h"
 
 namespace tercet {
 
@@ -11,6 +12,8 @@ void FlowStore::add(JobId id, const Flow& flow) {
 
 void FlowStore::save_plan(JobId id, const Flow& flow) {
     database_.write("INSERT OR REPLACE INTO flow_plans VALUES (?, ?)", id, encode(flow.plan()));
+    for (const WorkflowStep& step : flow.plan().steps)
+        JobStore{database_}.hold(id, step.spec.program);
 }
 
 void FlowStore::save(JobId id, Flow& flow) {

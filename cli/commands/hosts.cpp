@@ -94,7 +94,8 @@ std::string settings_for(const Enrolment& host, const AdminReply& site) {
 void enrol_host(Enrolment host, const Words& operands, bool as_json) {
     host.name = parse_node_name(operands[0]);
     host.key = parse_key(operands[1]);
-    const Enrolled enrolled{ask_site({.verb = AdminVerb::enrol, .enrolment = host})};
+    const Enrolled enrolled{
+        ask_site({.verb = AdminVerb::enrol, .enrolment = host, .omits_hosts = !as_json})};
     fmt::print("{}", as_json ? json::enrolled(enrolled) + "\n" : settings_for(host, enrolled.site));
 }
 

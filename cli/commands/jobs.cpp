@@ -20,7 +20,7 @@ int jobs(const Words& words) {
         words);
     std::vector<JobsCall> calls;
     for (const std::string& word : operands.words) calls.push_back({.name = parse_job_name(word)});
-    if (calls.empty()) calls.push_back({.all = all});
+    if (calls.empty()) calls.push_back({.all = all, .takes_captions = !json});
 
     const auto broker = connect_to_broker();
     const auto visit_all = [&](const JobVisitor& visit) {

@@ -17,8 +17,12 @@
 namespace tercet::os {
 
 void fail(std::string_view verb, std::string_view what) {
-    const char* reason = std::strerror(errno);
-    throw Error{fmt::format("Cannot {} {}: {}.", verb, printable(what), reason)};
+    const int code = errno;
+    const std::string message =
+        fmt::format("Cannot {} {}: {}.", verb, printable(what), std::strerror(code));
+    if (code == ENOSPC || code == EMFILE || code == ENFILE || code == ENOMEM || code == EAGAIN)
+        throw Exhausted{message};
+    throw Error{message};
 }
 
 Fd open_file(const std::string& path, int flags, unsigned mode) {

@@ -7,9 +7,16 @@
 #include <utility>
 #include <vector>
 
+#include "common/error.h"
 #include "common/os/fd.h"
 
 namespace tercet::os {
+
+/// This host is out of disk, descriptors, memory or processes, which may pass.
+class Exhausted : public Error {
+public:
+    using Error::Error;
+};
 
 /// Throws "Cannot VERB WHAT: what errno says."
 [[noreturn]] void fail(std::string_view verb, std::string_view what);

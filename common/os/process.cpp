@@ -50,7 +50,8 @@ public:
         int spare = count;
         for (const int fd : fds) spare = std::max(spare, fd + 1);
         for (int i = 0; i < count; ++i) {
-            ::posix_spawn_file_actions_adddup2(&actions, fds[i], spare + i);
+            if (::posix_spawn_file_actions_adddup2(&actions, fds[i], spare + i) != 0)
+                lacks_descriptors = true;
         }
         for (int i = 0; i < count; ++i) ::posix_spawn_file_actions_adddup2(&actions, spare + i, i);
         ::posix_spawn_file_actions_addclosefrom_np(&actions, count);
@@ -71,6 +72,7 @@ public:
         ::posix_spawnattr_destroy(&attributes);
     }
 
+    bool lacks_descriptors = false;
     posix_spawn_file_actions_t actions{};
     posix_spawnattr_t attributes{};
 };
@@ -112,7 +114,7 @@ pid_t spawn(const std::string& file, std::span<const std::string> arguments,
         return ::posix_spawn(&pid, program.c_str(), &settings.actions, &settings.attributes,
                              c_strings(words).data(), c_strings(environment).data());
     };
-    int problem = start(file, arguments);
+    int problem = settings.lacks_descriptors ? EMFILE : start(file, arguments);
     if (problem == ENOEXEC) problem = start("/bin/sh", through_shell(file, arguments));
     errno = problem;
     if (problem != 0) fail("start", file);

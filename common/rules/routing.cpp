@@ -25,7 +25,7 @@ public:
           spec_(job.spec),
           groups_(groups),
           offer_(offer),
-          site_(cores_of(offer.shapes)) {}
+          site_(rules.are_none() ? 0_cores : cores_of(offer.shapes)) {}
 
     void route() {
         terms_ = {spec_.queue, spec_.level, spec_.account, spec_.reservation, size()};

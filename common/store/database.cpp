@@ -3,29 +3,13 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <sqlite3.h>
 
-#include "common/error.h"
+#include "common/store/explained.h"
 #include "common/text.h"
 
 namespace tercet {
 namespace {
 
 constexpr int application_id = 0x54524354;  // "TRCT"
-
-/// Runs `work`, and gives any error of SQLite's the store's name and a remedy.
-template <typename Work>
-auto explained(const std::string& path, Work work) {
-    try {
-        return work();
-    } catch (const SQLite::Exception& error) {
-        const int code = error.getErrorCode();
-        const char* remedy = "";
-        if (code == SQLITE_FULL || code == SQLITE_IOERR) remedy = "Check that its disk has room.";
-        if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
-            remedy = "It is damaged, and was left as it is. Restore it from a copy.";
-        }
-        throw Error{fmt::format("Cannot use the store {}: {}.", path, error.what()), remedy};
-    }
-}
 
 }  // namespace
 
@@ -73,6 +57,8 @@ void Database::migrate(Migrations migrations) {
     }
 
     file_->exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    // Or the log stays as large as a backup, or one burst, has ever made it.
+    file_->exec("PRAGMA journal_size_limit = 67108864");
     if (version == migrations.size()) return;
     begin();
     for (const char* step : migrations.subspan(version)) file_->exec(step);

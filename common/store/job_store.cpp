@@ -17,7 +17,8 @@ std::int64_t sql_limit(std::size_t limit) {
 }  // namespace
 
 // The queries spell "unfinished" as `state < 4`, since a partial index needs a literal.
-static_assert(static_cast<int>(JobState::completed) == 4);
+static_assert(static_cast<int>(JobState::running) == 2 &&
+              static_cast<int>(JobState::completed) == 4);
 
 Digest digest_of(std::string_view bytes) {
     [[maybe_unused]] static const int picks_fastest_code = ::sodium_init();
@@ -42,11 +43,21 @@ std::vector<Job> read_jobs(Rows rows) {
 void JobStore::add(const Submission& submission) {
     database_.write("INSERT OR REPLACE INTO submissions VALUES (?, ?)", submission.id,
                     encode(submission));
+    hold(submission.id, submission.spec.program);
+}
+
+void JobStore::hold(JobId submission, const Program& program) {
+    for (const Digest* digest : {&program.script, &program.environment}) {
+        if (digest->empty()) continue;
+        database_.write(
+            "INSERT OR IGNORE INTO holdings SELECT ?, id FROM contents WHERE digest = ?",
+            submission, *digest);
+    }
 }
 
 void JobStore::add(const Content& content) {
     if (database_.read("SELECT 1 FROM contents WHERE digest = ?", content.digest).next()) return;
-    database_.write("INSERT INTO contents VALUES (?, ?)", content.digest, content.bytes);
+    database_.write("INSERT INTO contents VALUES (NULL, ?, ?)", content.digest, content.bytes);
 }
 
 void JobStore::put(const Job& job, std::uint64_t revision) {
@@ -88,8 +99,11 @@ std::optional<Submission> JobStore::submission_of(JobId job) const {
 std::pair<Submission, JobSpan> JobStore::resolve(const JobName& name) const {
     const std::optional<Submission> submission = submission_of(name.id);
     if (!submission) {
+        const auto issuer = static_cast<std::uint32_t>(name.id.value() / ids_per_issuer);
         throw InputError{fmt::format("There is no job {}.", to_string(name)),
-                         "List the jobs on record: tercet jobs --all"};
+                         name.id != JobId{} && name.id < next_id(issuer)
+                             ? "It may be so old that its record has been pruned."
+                             : "List the jobs on record: tercet jobs --all"};
     }
     const bool is_whole = name.id == submission->id;
     if (!name.index) return {*submission, is_whole ? submission->span() : JobSpan{name.id}};
@@ -107,13 +121,53 @@ std::pair<Submission, JobSpan> JobStore::resolve(const JobName& name) const {
     return {*submission, {name.id + *position}};
 }
 
+void JobStore::for_each_submission(
+    const std::vector<Job>& jobs,
+    const std::function<void(const Job&, std::string_view)>& visit) const {
+    // Stepping to the next row is far cheaper than seeking it.
+    constexpr int most_steps = 4;
+    for (auto job = jobs.begin(); job != jobs.end();) {
+        Rows rows = database_.read("SELECT id, record FROM submissions WHERE id >= ? ORDER BY id",
+                                   job->submission);
+        for (int missed = 0; job != jobs.end() && missed < most_steps; ++missed) {
+            const JobId id = rows.next() ? JobId{rows.number(0)} : JobId{UINT64_MAX};
+            if (id > job->submission) throw Error{"A job's submission is missing from the store."};
+            if (id < job->submission) continue;
+            visit(*job, rows.bytes(1));
+            while (job != jobs.end() && job->submission == id) ++job;
+            missed = -1;
+        }
+    }
+}
+
 std::vector<Submission> JobStore::submissions_of(const std::vector<Job>& jobs) const {
     std::vector<Submission> submissions;
-    for (const Job& job : jobs) {
-        if (!submissions.empty() && submissions.back().id == job.submission) continue;
-        submissions.push_back(submission_of(job.submission).value());
-    }
+    submissions.reserve(jobs.size());
+    for_each_submission(jobs, [&](const Job&, std::string_view record) {
+        submissions.push_back(decode<Submission>(record));
+    });
     return submissions;
+}
+
+std::vector<Submission> JobStore::submissions_of(const std::vector<Job>& jobs,
+                                                 std::vector<Caption>& captions) const {
+    std::vector<Submission> submissions;
+    for_each_submission(jobs, [&](const Job& job, std::string_view record) {
+        const bool simply_waits =
+            job.state < JobState::running && job.attempts.empty() && !job.is_blocked;
+        if (auto caption = simply_waits ? caption_in(record) : std::nullopt) {
+            captions.push_back(std::move(*caption));
+        } else {
+            submissions.push_back(decode<Submission>(record));
+        }
+    });
+    return submissions;
+}
+
+bool JobStore::has(JobId job) const {
+    Rows row =
+        database_.read("SELECT id + count FROM jobs WHERE id <= ? ORDER BY id DESC LIMIT 1", job);
+    return row.next() && job < JobId{row.number(0)};
 }
 
 std::vector<Job> JobStore::jobs(JobSpan span, std::size_t limit) const {
@@ -141,9 +195,9 @@ std::vector<Job> JobStore::unfinished_jobs(JobId from, std::size_t limit) const 
 
 std::vector<Job> JobStore::started_jobs(JobId from, std::size_t limit) const {
     return read_jobs(database_.read(
-        "SELECT record FROM jobs INDEXED BY unfinished_jobs WHERE state < 4 AND state >= ? "
-        "AND id >= ? ORDER BY id LIMIT ?",
-        static_cast<int>(JobState::running), from, sql_limit(limit)));
+        "SELECT record FROM jobs INDEXED BY started_jobs WHERE state IN (2, 3) AND id >= ? "
+        "ORDER BY id LIMIT ?",
+        from, sql_limit(limit)));
 }
 
 bool JobStore::has_unfinished(JobSpan span) const {
@@ -182,8 +236,9 @@ std::optional<Job> JobStore::last_unsuccessful(JobSpan span) const {
 
 JobStore::Changes JobStore::changes_after(std::uint64_t revision, std::size_t limit) const {
     Changes changes{.revision = revision};
+    // SQLite seeks by the first of the two bounds. The second lets it use a partial index.
     Rows rows = database_.read(
-        "SELECT record, revision FROM jobs WHERE revision > 0 AND revision > ? "
+        "SELECT record, revision FROM jobs WHERE revision > ? AND revision > 0 "
         "ORDER BY revision LIMIT ?",
         revision, sql_limit(limit));
     while (rows.next()) {

@@ -1,6 +1,7 @@
 // The tables that broker and site both keep: submissions, their contents, and jobs.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -24,6 +25,8 @@ public:
 
     /// Takes the place of an earlier edition.
     void add(const Submission& submission);
+    /// Keeps a program's contents, which must be there already, for as long as the submission.
+    void hold(JobId submission, const Program& program);
     /// Does nothing if it is already there.
     void add(const Content& content);
     /// Takes the place of the record that starts at the same id. The site numbers its changes by
@@ -41,7 +44,12 @@ public:
     std::pair<Submission, JobSpan> resolve(const JobName& name) const;
     /// Those that the jobs, which are in order of id, belong to.
     std::vector<Submission> submissions_of(const std::vector<Job>& jobs) const;
+    /// Likewise, but with a caption in place of each for which that will do.
+    std::vector<Submission> submissions_of(const std::vector<Job>& jobs,
+                                           std::vector<Caption>& captions) const;
 
+    /// False for a job that has been pruned.
+    bool has(JobId job) const;
     /// The records for `span`, cut to it, in order.
     std::vector<Job> jobs(JobSpan span, std::size_t limit) const;
     /// Records that start at or after `from`, in order.
@@ -62,9 +70,18 @@ public:
     /// The first of an issuer's ids that comes after all that are on record.
     JobId next_id(std::uint32_t issuer = 0) const;
 
+    Database& database() const { return database_; }
+
 private:
+    /// Calls `visit` with the first of `jobs` of each submission, and that submission's record.
+    void for_each_submission(const std::vector<Job>& jobs,
+                             const std::function<void(const Job&, std::string_view)>& visit) const;
+
     Database& database_;
 };
+
+/// Of a submission's record, without reading the rest. Absent if a listing needs more of it.
+std::optional<Caption> caption_in(std::string_view record);
 
 /// In any of its attempts.
 bool has_started(const Job& job);

@@ -166,8 +166,9 @@ std::string encode(const Value& value) {
     return bytes;
 }
 
-template <typename Value>
-Value decode(std::string_view bytes) {
+/// Returns what `use` makes of the message's root. Throws a DecodeError.
+template <typename Struct, typename Use>
+auto with_root(std::string_view bytes, Use use) {
     const std::size_t count = bytes.size() / sizeof(capnp::word);
     if (count == 0) throw DecodeError{"It is empty."};
     auto words = kj::heapArray<capnp::word>(count);
@@ -175,13 +176,20 @@ Value decode(std::string_view bytes) {
     try {
         // The limit keeps a small message from unfolding into a huge value.
         capnp::FlatArrayMessageReader message{words, {.traversalLimitInWords = 2 * count + 64}};
-        using Mapping = mapping::Mapping<Value>;
-        Value value;
-        Mapping::pair(message.getRoot<typename Mapping::Struct>(), value);
-        return value;
+        return use(message.getRoot<Struct>());
     } catch (const kj::Exception& error) {
         throw DecodeError{error.getDescription().cStr()};
     }
+}
+
+template <typename Value>
+Value decode(std::string_view bytes) {
+    using Mapping = mapping::Mapping<Value>;
+    return with_root<typename Mapping::Struct>(bytes, [](auto root) {
+        Value value;
+        Mapping::pair(root, value);
+        return value;
+    });
 }
 
 }  // namespace tercet

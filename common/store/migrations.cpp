@@ -9,18 +9,26 @@ namespace tercet {
 Migrations broker_migrations() {
     static constexpr std::array steps{R"(
         CREATE TABLE submissions (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
-        CREATE TABLE contents (digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
+        CREATE TABLE contents (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE,
+                               bytes BLOB NOT NULL);
+        CREATE TABLE holdings (submission INTEGER, content INTEGER,
+                               PRIMARY KEY (submission, content)) WITHOUT ROWID;
+        CREATE INDEX holders ON holdings (content);
         CREATE TABLE jobs (id INTEGER PRIMARY KEY, count INTEGER NOT NULL, state INTEGER NOT NULL,
                            revision INTEGER NOT NULL, record BLOB NOT NULL);
+        CREATE INDEX started_jobs ON jobs (id) WHERE state IN (2, 3);
         CREATE INDEX unfinished_jobs ON jobs (id, count, state) WHERE state < 4;
         CREATE TABLE keys (key BLOB PRIMARY KEY, submission INTEGER NOT NULL) WITHOUT ROWID;
+        CREATE INDEX keys_by_job ON keys (submission);
         CREATE TABLE owners (uid INTEGER, submission INTEGER, count INTEGER NOT NULL,
                              PRIMARY KEY (uid, submission)) WITHOUT ROWID;
-        CREATE TABLE sites (name BLOB PRIMARY KEY, offer BLOB NOT NULL, issued INTEGER NOT NULL,
+        CREATE TABLE sites (name BLOB PRIMARY KEY, issued INTEGER NOT NULL,
                             applied INTEGER NOT NULL, mirrored INTEGER NOT NULL,
                             first_free_id INTEGER NOT NULL) WITHOUT ROWID;
+        CREATE TABLE offers (site BLOB NOT NULL UNIQUE, record BLOB NOT NULL);
         CREATE TABLE directives (site BLOB, number INTEGER, submission INTEGER, control BLOB,
                                  PRIMARY KEY (site, number)) WITHOUT ROWID;
+        CREATE INDEX directives_by_job ON directives (submission) WHERE submission IS NOT NULL;
         CREATE INDEX unsuccessful_jobs ON jobs (id, count) WHERE state > 4;
         CREATE TABLE names (uid INTEGER, name BLOB, submission INTEGER, count INTEGER NOT NULL,
                             PRIMARY KEY (uid, name, submission)) WITHOUT ROWID;
@@ -43,6 +51,7 @@ Migrations broker_migrations() {
         CREATE TABLE batch_ids (batch_id BLOB, site BLOB, job INTEGER,
                                 PRIMARY KEY (batch_id, site, job)) WITHOUT ROWID;
         CREATE INDEX batch_sites ON batch_ids (site);
+        CREATE INDEX batch_ids_by_job ON batch_ids (job);
         CREATE TABLE members_jobs (id INTEGER PRIMARY KEY, submission BLOB NOT NULL,
                                    record BLOB NOT NULL);
         CREATE TABLE membership (zero INTEGER PRIMARY KEY, epoch INTEGER NOT NULL,
@@ -69,11 +78,17 @@ Migrations broker_migrations() {
 Migrations site_migrations() {
     static constexpr std::array steps{R"(
         CREATE TABLE submissions (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
-        CREATE TABLE contents (digest BLOB NOT NULL UNIQUE, bytes BLOB NOT NULL);
+        CREATE TABLE contents (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE,
+                               bytes BLOB NOT NULL);
+        CREATE TABLE holdings (submission INTEGER, content INTEGER,
+                               PRIMARY KEY (submission, content)) WITHOUT ROWID;
+        CREATE INDEX holders ON holdings (content);
         CREATE TABLE jobs (id INTEGER PRIMARY KEY, count INTEGER NOT NULL, state INTEGER NOT NULL,
                            revision INTEGER NOT NULL, record BLOB NOT NULL);
+        CREATE INDEX started_jobs ON jobs (id) WHERE state IN (2, 3);
         CREATE INDEX unfinished_jobs ON jobs (id, count) WHERE state < 4;
         CREATE INDEX jobs_by_revision ON jobs (revision);
+        CREATE TABLE sketches (submission INTEGER PRIMARY KEY, record BLOB NOT NULL);
         CREATE TABLE nodes (name BLOB PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;
         CREATE TABLE enrolments (name BLOB PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;
         CREATE TABLE drains (node BLOB PRIMARY KEY, reason BLOB NOT NULL) WITHOUT ROWID;

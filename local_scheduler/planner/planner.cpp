@@ -9,6 +9,7 @@ Slots Planner::earliest(const Request& request, Instant from, const Deferral& de
     Slots slots;
     if (start == never) return slots;
     for (NodeIndex node = 0; node < profiles_.size(); ++node) {
+        look_ahead_of(node);
         const Slot slot{node, start, start + request.duration,
                         request.of(profiles_[node].capacity)};
         if (request.allows(node) && fits(slot) && (!defer || defer(request, node, start) == start))
@@ -47,6 +48,7 @@ Instant Planner::first_start(const Request& request, Instant from, const Deferra
 
 Instant Planner::first_start_on(NodeIndex node, const Request& request, Instant from,
                                 Instant latest, const Deferral& defer) const {
+    look_ahead_of(node);
     if (!request.allows(node)) return never;
     const Profile& profile = profiles_[node];
     while (true) {

@@ -80,6 +80,10 @@ public:
     Slots earliest(const Request& request, Instant from, const Deferral& defer = {}) const;
 
 private:
+    void look_ahead_of(NodeIndex node) const {
+        constexpr NodeIndex lead = 8;
+        if (node + lead < profiles_.size()) profiles_[node + lead].prefetch();
+    }
     Instant first_start(const Request& request, Instant from, const Deferral& defer) const;
     Instant first_start_on(NodeIndex node, const Request& request, Instant from, Instant latest,
                            const Deferral& defer) const;

@@ -56,6 +56,8 @@ public:
     /// The first time from `from` on at which `need` is free for `duration`, or `never` if that
     /// is after `latest`.
     Instant earliest(Instant from, Duration duration, Resources need, Instant latest = never) const;
+    /// For a walk over many nodes, which would otherwise wait for the memory of each.
+    void prefetch() const { __builtin_prefetch(steps_.data()), __builtin_prefetch(&steps_.back()); }
     /// Two for each booking at most, and one more.
     std::size_t steps() const { return steps_.size(); }
 

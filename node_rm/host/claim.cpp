@@ -172,19 +172,12 @@ std::vector<std::string> Claim::paths_in(const std::string& spool) {
     return paths;
 }
 
-std::string Claim::script_path(const std::string& claim_path) {
-    return claim_path.substr(0, claim_path.size() - extension.size()) + "/script";
-}
-
 std::string Claim::clearance_path(const std::string& claim_path) {
     return claim_path.substr(0, claim_path.size() - extension.size()) + ".ports";
 }
 
 void Claim::remove(const std::string& path) {
     ::unlink(clearance_path(path).c_str());
-    const std::string script = script_path(path);
-    ::unlink(script.c_str());
-    ::rmdir(os::folder_of(script).c_str());
     ::unlink(path.c_str());
 }
 

@@ -51,11 +51,9 @@ class Claim {
 public:
     static std::string path(const std::string& spool, AttemptId attempt);
     static std::vector<std::string> paths_in(const std::string& spool);
-    /// In a folder of its own, since scripts like to work in `$(dirname "$0")`.
-    static std::string script_path(const std::string& claim_path);
     /// Once this is there, the attempt is cleared to start. It holds the ports of its stewards.
     static std::string clearance_path(const std::string& claim_path);
-    /// With its script and its clearance. Anything that the job has put beside that stays.
+    /// With its clearance.
     static void remove(const std::string& path);
 
     /// Locked. Throws if the file exists.

@@ -19,6 +19,7 @@ namespace {
 constexpr Duration tidying_interval = 1s;
 /// So that a busy link does not have us write to every claim at each frame.
 constexpr Duration least_renewal = 100ms;
+constexpr int most_shepherds_tried = 3;
 
 }  // namespace
 
@@ -98,6 +99,15 @@ void Host::start(const Launch& launch, const Grant& grant, const LaunchFiles& fi
     const JobFolder folder{fmt::format("{}/tercet-{}-{:08x}", premises_.config.tmp,
                                        grant.attempt.job.value(), os::random_number() >> 32),
                            owner.uid, owner.gid};
+    // One that was idle may have been told to stop just now.
+    for (int tries = 0; !hand_over(launch, grant, files, folder); ++tries) {
+        forget(grant.attempt);
+        if (tries == most_shepherds_tried) throw os::Exhausted{"No shepherd would take the job."};
+    }
+}
+
+bool Host::hand_over(const Launch& launch, const Grant& grant, const LaunchFiles& files,
+                     const JobFolder& folder) {
     Shepherd shepherd = shepherds_.take();
     const CpuList cpus = grant.real_cpus(premises_.topology);
     bind_thread(shepherd.pid, cpus);
@@ -118,11 +128,13 @@ void Host::start(const Launch& launch, const Grant& grant, const LaunchFiles& fi
     Claim claim = Claim::open(path);
     std::vector fds{locked.fd().get(), errand.get(), page_file.get()};
     if (files.script) fds.push_back(files.script->get());
-    if (!os::send_parcel(shepherd.socket, "errand", fds)) os::fail("reach", "the job's shepherd");
+    if (!os::send_parcel(shepherd.socket, "errand", fds)) return false;
 
-    if (cgroup) vacated_.pop_back();
+    if (cgroup)
+        std::erase_if(vacated_, [&](const Cgroup& each) { return each.path() == cgroup.path(); });
     residents_.try_emplace(grant.attempt, premises_, grant, folder, std::move(claim),
                            std::move(shepherd), std::move(page), Moment::now().steady);
+    return true;
 }
 
 os::Fd Host::write_errand(const Launch& launch, const Grant& grant, const LaunchFiles& files,
@@ -146,8 +158,7 @@ os::Fd Host::write_errand(const Launch& launch, const Grant& grant, const Launch
         .owner = submission.owner,
         .program = submission.spec.program,
         .environment = environment.entries(),
-        .script_path = is_ours ? Claim::script_path(Claim::path(premises_.spool, grant.attempt))
-                               : folder.inner() + "/script",
+        .script_path = (is_ours ? shepherds_.folder_of(shepherd) : folder.inner()) + "/script",
         .kill_grace = launch.kill_grace,
         .warning = submission.spec.warning,
         .node = premises_.shape.name,

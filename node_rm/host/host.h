@@ -39,6 +39,9 @@ public:
 
 private:
     std::optional<Inheritance> take_over(const std::string& path, const ProcessTree& tree);
+    /// False if the shepherd has gone.
+    bool hand_over(const Launch& launch, const Grant& grant, const LaunchFiles& files,
+                   const JobFolder& folder);
     os::Fd write_errand(const Launch& launch, const Grant& grant, const LaunchFiles& files,
                         const Shepherd& shepherd, const JobFolder& folder) const;
     /// With one reading of /proc for all of them, and none if there are none.

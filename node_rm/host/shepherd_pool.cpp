@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
+#include <filesystem>
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -13,6 +15,7 @@
 #include "common/os/files.h"
 #include "common/os/local_socket.h"
 #include "common/os/process.h"
+#include "common/parse.h"
 #include "common/text.h"
 #include "node_rm/host/processes.h"
 #include "node_rm/shepherd/protocol.h"
@@ -21,6 +24,7 @@ namespace tercet {
 namespace {
 
 constexpr Duration max_idle_time = 10s;
+constexpr std::string_view folder_prefix = "shepherd-";
 
 os::Fd open_doorbell(const std::string& spool) {
     os::make_folders(spool);
@@ -33,7 +37,8 @@ os::Fd open_doorbell(const std::string& spool) {
 }  // namespace
 
 ShepherdPool::ShepherdPool(const std::string& spool, const CgroupTree& cgroups)
-    : cgroups_(cgroups),
+    : spool_(spool),
+      cgroups_(cgroups),
       program_(private_file("tercet-shepherd")),
       hooks_path_(private_file("libtercet_hooks.so")),
       hooks_(os::open_file(hooks_path_, O_RDONLY)),
@@ -84,6 +89,24 @@ void ShepherdPool::give_back(Shepherd shepherd, Instant now) {
 void ShepherdPool::tidy(Instant now) {
     std::erase_if(idle_, [&](const Idle& idle) { return now - idle.since > max_idle_time; });
     for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG)) > 0;) shepherds_.erase(child);
+
+    std::error_code ignored;
+    for (std::filesystem::directory_iterator entry{spool_, ignored}, end; entry != end;
+         entry.increment(ignored)) {
+        const std::string name = entry->path().filename();
+        const auto pid = name.starts_with(folder_prefix)
+                             ? whole_number(name.substr(folder_prefix.size()))
+                             : std::nullopt;
+        if (!pid || ::kill(static_cast<pid_t>(*pid), 0) == 0) continue;
+        // One that was killed has left its job's script, and perhaps the job's own files.
+        ::unlink((entry->path() / "script").c_str());
+        if (::rmdir(entry->path().c_str()) != 0)
+            ::rename(entry->path().c_str(), fmt::format("{}/left-by-{}", spool_, *pid).c_str());
+    }
+}
+
+std::string ShepherdPool::folder_of(const Shepherd& shepherd) const {
+    return fmt::format("{}/{}{}", spool_, folder_prefix, shepherd.pid);
 }
 
 void ShepherdPool::kill_orphans() const {

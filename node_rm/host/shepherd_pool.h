@@ -44,6 +44,9 @@ public:
 
     /// What to put in LD_PRELOAD for a job of this shepherd.
     std::string hooks_path(const Shepherd& shepherd) const;
+    /// For the script of a job of our own user, alone, as scripts like to work in `$(dirname
+    /// "$0")`. Making and removing one for each job would take as long as a trivial job does.
+    std::string folder_of(const Shepherd& shepherd) const;
 
 private:
     struct Idle {
@@ -53,6 +56,7 @@ private:
 
     pid_t spawn(std::vector<std::string> arguments, const os::Fd& errands);
 
+    std::string spool_;
     const CgroupTree& cgroups_;
     std::string program_;
     std::string hooks_path_;

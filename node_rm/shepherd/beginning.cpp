@@ -23,7 +23,11 @@ constexpr const char* terminal_gone = "its 'tercet run' was interrupted";
 void Tending::start(const os::Fd& script) {
     read_claim();
     if (verdict_) return;
-    folder_.create();
+    try {
+        folder_.create();
+    } catch (const os::Exhausted& error) {
+        throw NoRoom{error.what()};
+    }
     has_folder_ = true;
     progress_.outcome.node_fault = run_node_script("prolog", errand_.scripts.prolog);
     if (!progress_.outcome.node_fault.empty())

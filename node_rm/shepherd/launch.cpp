@@ -22,6 +22,7 @@ namespace tercet {
 namespace {
 
 constexpr char not_found = 'n';
+constexpr char no_room = 'r';
 constexpr char other_failure = 'f';
 
 os::Fd open_output(const std::string& path, bool is_shared) {
@@ -79,9 +80,13 @@ pid_t open_and_start(const Errand& errand, Start start, const JobFolder& folder,
                      const os::Fd& script, std::vector<os::Fd> terminal) {
     const Program& program = errand.program;
     ::umask(077);
-    if (!program.script.empty()) copy_script(script, errand.script_path);
-    write_job_files(folder.inner(), errand.crew, Environment{errand.environment});
-    if (program.idiom.pbs) write_node_file(folder.inner(), Environment{errand.environment});
+    try {
+        if (!program.script.empty()) copy_script(script, errand.script_path);
+        write_job_files(folder.inner(), errand.crew, Environment{errand.environment});
+        if (program.idiom.pbs) write_node_file(folder.inner(), Environment{errand.environment});
+    } catch (const os::Exhausted& error) {
+        throw NoRoom{error.what()};
+    }
     ::umask(program.umask);
 
     terminal.resize(3);
@@ -149,7 +154,8 @@ void give_way() {
             streams.emplace_back(::fcntl(stream, F_DUPFD_CLOEXEC, script_fd + 1));
         open_and_start(errand, execute, folder, os::Fd{script_fd}, std::move(streams));
     } catch (const std::exception& error) {
-        const char kind = dynamic_cast<const InputError*>(&error) ? not_found : other_failure;
+        char kind = dynamic_cast<const InputError*>(&error) ? not_found : other_failure;
+        if (dynamic_cast<const NoRoom*>(&error)) kind = no_room;
         const std::string text = kind + std::string{error.what()}.substr(0, 2048);
         [[maybe_unused]] const ssize_t written = ::write(complaints, text.data(), text.size());
     }
@@ -162,6 +168,7 @@ void Launched::require_success() const {
     std::array<char, 4096> text{};
     if (!complaints || ::read(complaints.get(), text.data(), text.size() - 1) <= 0) return;
     if (text.front() == not_found) throw InputError{text.data() + 1};
+    if (text.front() == no_room) throw NoRoom{text.data() + 1};
     throw Error{text.data() + 1};
 }
 

@@ -4,10 +4,17 @@
 #include <vector>
 
 #include "bus/errand.h"
+#include "common/error.h"
 #include "common/os/fd.h"
 #include "node_rm/host/job_folder.h"
 
 namespace tercet {
+
+/// The node had no room for the job's own files, so nothing of the job has run.
+class NoRoom : public Error {
+public:
+    using Error::Error;
+};
 
 struct Launched {
     pid_t pid = 0;

@@ -19,10 +19,12 @@ namespace tercet {
 namespace {
 
 /// False if we are told to stop first.
-bool await_errand(const os::Fd& errands, const os::Signals& signals) {
+bool await_errand(const os::Fd& errands, const os::Signals& signals, os::Fd& remains) {
+    constexpr int remains_kept_ms = 10;
     while (true) {
         std::array<pollfd, 2> watched{{{errands.get(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
-        ::poll(watched.data(), watched.size(), -1);
+        if (::poll(watched.data(), watched.size(), remains ? remains_kept_ms : -1) == 0)
+            remains = {};
         if (watched[0].revents != 0) return true;
         if (signals.take() == SIGTERM) return false;
     }
@@ -33,7 +35,8 @@ void serve() {
                               shepherd::poke_signal};
     const os::Fd errands{shepherd::errands_fd};
 
-    while (await_errand(errands, signals)) {
+    os::Fd remains;
+    while (await_errand(errands, signals, remains)) {
         std::optional<os::Parcel> parcel = os::receive_parcel(errands);
         if (!parcel) return;
         std::vector<os::Fd>& fds = parcel->fds;
@@ -41,7 +44,7 @@ void serve() {
 
         ::dup2(fds[shepherd::page].get(), shepherd::page_fd);
         Tending tending{signals, Claim{std::move(fds[shepherd::claim])},
-                        decode<Errand>(os::contents_of(fds[shepherd::errand]))};
+                        decode<Errand>(os::contents_of(fds[shepherd::errand])), remains};
         tending.run(fds[shepherd::script]);
         if (tending.is_dismissed()) return;
 

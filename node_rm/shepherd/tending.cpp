@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <thread>
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -27,6 +29,7 @@ constexpr Duration ending_interval = 50ms;
 constexpr Duration farewell_patience = 10s;
 /// Keeps one user's job from having the agent do nothing but look at it.
 constexpr Duration relayed_ring_interval = 2ms;
+constexpr Duration quiet_start = 2ms;
 constexpr int exit_not_found = 127;
 constexpr const char* dismissed = "its shepherd was sent SIGTERM";
 
@@ -42,6 +45,16 @@ Outcome outcome_of(int wait_status) {
     return {.exit_code = code, .reason = exit_reason(code)};
 }
 
+/// What the job has put beside its script stays, in a folder that is named after it.
+void clear_away(const std::string& script, AttemptId attempt) {
+    ::unlink(script.c_str());
+    const std::string folder = os::folder_of(script);
+    if (std::error_code missing; std::filesystem::is_empty(folder, missing) || missing) return;
+    const std::string kept =
+        fmt::format("{}/{}.{}", os::folder_of(folder), attempt.job.value(), attempt.number);
+    ::rename(folder.c_str(), kept.c_str());
+}
+
 Duration duration_of(timeval time) {
     return std::chrono::seconds{time.tv_sec} + Duration{time.tv_usec};
 }
@@ -53,8 +66,8 @@ void ring_for(AttemptId attempt) {
     [[maybe_unused]] const ssize_t written = ::write(shepherd::doorbell_fd, &news, sizeof news);
 }
 
-Tending::Tending(const os::Signals& signals, Claim claim, Errand errand)
-    : signals_(signals), claim_(std::move(claim)), errand_(std::move(errand)) {}
+Tending::Tending(const os::Signals& signals, Claim claim, Errand errand, os::Fd& remains)
+    : signals_(signals), claim_(std::move(claim)), errand_(std::move(errand)), remains_(remains) {}
 
 void Tending::run(const os::Fd& script) {
     record(Stage::claimed);
@@ -62,7 +75,7 @@ void Tending::run(const os::Fd& script) {
     try {
         start(script);
         if (progress_.pid > 0) {
-            record(Stage::started);
+            announce_start();
             watch();
             launched_.require_success();
             outcome = outcome_of(wait_status_.value_or(0));
@@ -71,6 +84,7 @@ void Tending::run(const os::Fd& script) {
     } catch (const Error& error) {
         outcome.reason = error.what();
         if (dynamic_cast<const InputError*>(&error)) outcome.exit_code = exit_not_found;
+        if (dynamic_cast<const NoRoom*>(&error)) outcome.mishap = Mishap::prolog;
     }
     // A host that shuts down signals all its processes, and ours may have come second.
     if (!verdict_ && outcome.exit_code == signal_exit_base + SIGTERM) {
@@ -89,6 +103,18 @@ void Tending::run(const os::Fd& script) {
     wind_up();
     record(Stage::ended);
     if (terminal_) os::send_parcel(terminal_, encode(outcome));
+}
+
+/// The agent hears of a job that is over at once only when it is. A malleable one may have to be
+/// bound anew, and cannot wait.
+void Tending::announce_start() {
+    record(Stage::started);
+    if (!is_malleable_) {
+        remains_ = {};
+        wait(std::min(next_alarm(), Moment::now().steady + quiet_start));
+    }
+    if (!wait_status_) ring_for(errand_.crew.attempt);
+    remains_ = {};
 }
 
 void Tending::watch() {
@@ -120,6 +146,10 @@ void Tending::wind_up() {
     // The job's folder may be one that is to be unmounted.
     if (::chdir("/") != 0) os::fail("enter", "/");
     if (!has_folder_) return;
+    if (errand_.owner.uid == ::geteuid() && !errand_.program.script.empty())
+        clear_away(errand_.script_path, errand_.crew.attempt);
+    if (errand_.scripts.epilog.empty())
+        remains_ = os::Fd{::open(folder_.path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
     folder_.remove();
     const std::string fault = run_node_script("epilog", errand_.scripts.epilog);
     if (outcome.node_fault.empty()) outcome.node_fault = fault;
@@ -178,6 +208,7 @@ void Tending::read_claim() {
         const Grant& grant = terms->grant;
         clock_ = grant.clock;
         memory_ = grant.memory;
+        is_malleable_ = grant.malleable;
         priority_ = grant.is_size_zero() ? CpuPriority::lowest : CpuPriority::usual;
         folder_ = terms->folder;
         if (grant.lease > 0s) lease_ends_ = claim_.confirmed_at() + grant.lease;
@@ -306,7 +337,7 @@ void Tending::signal_all(Instant now) {
 void Tending::record(Stage stage) {
     progress_.stage = stage;
     claim_.write(progress_);
-    if (stage != Stage::claimed) ring_for(errand_.crew.attempt);
+    if (stage != Stage::claimed && stage != Stage::started) ring_for(errand_.crew.attempt);
 }
 
 }  // namespace tercet

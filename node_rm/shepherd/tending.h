@@ -24,7 +24,9 @@ void ring_for(AttemptId attempt);
 
 class Tending {
 public:
-    Tending(const os::Signals& signals, Claim claim, Errand errand);
+    /// `remains` is the last job's folder, removed but still open. Closing it frees its block, for
+    /// which a file system may wait on the disk, so that is put off until this job runs.
+    Tending(const os::Signals& signals, Claim claim, Errand errand, os::Fd& remains);
 
     /// Returns when no process of the job is left, and its outcome is in the claim.
     void run(const os::Fd& script);
@@ -54,6 +56,7 @@ private:
     void hear_terminal();
 
     // tending.cpp
+    void announce_start();
     void watch();
     void wind_up();
     /// Waits for a signal, the terminal, the steward or `until`, and notes any reason to end the
@@ -83,6 +86,7 @@ private:
     const os::Signals& signals_;
     Claim claim_;
     Errand errand_;
+    os::Fd& remains_;
     std::optional<Recorder> recorder_;
     Progress progress_;
     JobFolder folder_;
@@ -95,6 +99,7 @@ private:
     bool terminal_has_hung_up_ = false;
     std::vector<os::Fd> streams_;
     int first_signal_ = SIGTERM;  ///< For the first process, when we end the job.
+    bool is_malleable_ = false;
     Megabytes memory_;
     CpuPriority priority_ = CpuPriority::usual;
     Instant lease_ends_ = never;

@@ -21,7 +21,7 @@ protected:
     Ticket cancel() { return broker_.on_control({{"lab", {.label = "1"}}}, now_, out_); }
 
     Moment now_ = moment_at(0s);
-    Broker broker_{JobId{1}, {{"lab", {{{"n01", 4_cores, 4096_mb}}, 1h, 1024_mb}}}};
+    Broker broker_{JobId{1}, {{{}, "lab", {{{"n01", 4_cores, 4096_mb}}, 1h, 1024_mb}}}};
     BrokerOutbox out_;
 };
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import pytest
 
-pytest.register_assert_rewrite("cluster", "compat", "harness", "slurm", "solver", "traces")
+pytest.register_assert_rewrite("burst", "cluster", "compat", "harness", "slurm", "solver", "traces")
 
 from cluster import Cluster  # noqa: E402
 from harness import BUILD, Tercet, copy_build, eventually  # noqa: E402

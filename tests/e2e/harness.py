@@ -94,8 +94,15 @@ class Tercet:
         return json.loads(self(command, "--json", *words, status=status))
 
     def start(self, *words: Word) -> "subprocess.Popen[str]":
+        return self._spawn(self.build / "bin/tercet", *words)
+
+    def load(self, *words: Word) -> "subprocess.Popen[str]":
+        """Start the load generator."""
+        return self._spawn(BUILD / "tests/load/tercet-load", *words)
+
+    def _spawn(self, *words: Word) -> "subprocess.Popen[str]":
         return subprocess.Popen(
-            [*self.wrapper, str(self.build / "bin/tercet"), *map(str, words)],
+            [*self.wrapper, *map(str, words)],
             cwd=self.folder,
             env=self.environment,
             stdin=subprocess.PIPE,

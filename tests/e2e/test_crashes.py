@@ -3,15 +3,11 @@
 import os
 import random
 import signal
-import threading
-from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
-from harness import LINGER, PATIENCE, ROLES, Tercet, await_death, eventually, finish, until
+from burst import Burst
+from harness import LINGER, ROLES, Tercet, await_death, eventually, finish, until
 from processes import is_alive
 from solver import Solver
 
@@ -19,54 +15,6 @@ each_victim = pytest.mark.parametrize(
     "victims", [*((role,) for role in ROLES), ROLES], ids="+".join
 )
 each_order = pytest.mark.parametrize("order, state", [("cancel", "cancelled"), ("hold", "held")])
-
-
-class Burst:
-    """Submits short jobs, each of which signs a ledger and exits with a status of its own."""
-
-    def __init__(self, tercet: Tercet) -> None:
-        self.tercet = tercet
-        self.acknowledged: list[tuple[int, int]] = []  # Ids and exit statuses.
-
-    @contextmanager
-    def running(self, submitters: int = 3) -> Iterator[None]:
-        stop = threading.Event()
-
-        def keep_submitting(seed: int) -> None:
-            statuses = random.Random(seed)
-            while not stop.is_set():
-                self.submit(statuses.randrange(100))
-
-        with ThreadPoolExecutor(submitters) as pool:
-            futures = [pool.submit(keep_submitting, seed) for seed in range(submitters)]
-            try:
-                yield
-            finally:
-                stop.set()
-                for future in futures:
-                    future.result()
-
-    def submit(self, status: int) -> None:
-        command = f"echo $TERCET_JOB_ID >>ledger; exit {status}"
-        client = self.tercet.start("submit", "-o", "/dev/null", "--", "sh", "-c", command)
-        output, errors = client.communicate(timeout=PATIENCE)
-        if client.returncode == 0:
-            self.acknowledged.append((int(output), status))
-        else:
-            assert "broker is not running" in errors
-
-    def await_more(self, count: int) -> None:
-        goal = len(self.acknowledged) + count
-        eventually(lambda: len(self.acknowledged) >= goal)
-
-    def ran_exactly_once(self) -> None:
-        self.tercet("wait", "--all", status=1)
-        jobs = self.tercet.json("jobs", "--all")
-        assert [(job["id"], job["exit_code"]) for job in jobs] == sorted(self.acknowledged)
-        runs = Counter(map(int, self.tercet.read("ledger").split()))
-        assert runs == {job["id"]: 1 for job in jobs}
-        for job in jobs:
-            assert job["state"] == ("failed" if job["exit_code"] else "completed")
 
 
 @each_victim
@@ -123,6 +71,24 @@ def test_jobs_end_with_their_true_status_during_and_after_an_outage(
     tercet.write("revival")
     outlasts.reaches(state="failed", exit_code=9, attempt=1)
     assert sorted(tercet.read("ledger").split()) == ["1", "2", "3", "4"]
+
+
+@pytest.mark.parametrize("rules", ["", "[[limits]]\nper = 'user'\nmax_running = 1\n"])
+def test_new_site_takes_up_a_long_queue_as_it_stood(tercet: Tercet, rules: str) -> None:
+    tercet.write("settings.toml", rules)
+    tercet.up("--cpus 2 --policy fifo --config settings.toml")
+    blocker = tercet.occupy("-c 2")
+    later = tercet.submit("true", "--begin now+1hour")
+    array = tercet.submit("mkdir lock && rmdir lock", "-a 1-600%2 -o /dev/null")
+    tercet("hold", *(array.task(index) for index in range(1, 600, 2)))
+    tercet("update", array, "--throttle", 1)
+    tercet.kill("site")
+    tercet("up")
+
+    tercet("cancel", blocker)
+    tercet("wait", *(array.task(index) for index in range(2, 601, 2)))
+    assert later["state"] == "pending"
+    assert array.task(599)["state"] == "held"
 
 
 def test_up_revives_only_the_dead(tercet: Tercet) -> None:

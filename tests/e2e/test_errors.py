@@ -156,9 +156,9 @@ def make_newer(store: Path) -> None:
 @pytest.mark.parametrize(
     "harm, remedy",
     [
-        (overwrite_header, "Restore it"),
-        (overwrite_tables, "Restore it"),
-        (cut_in_half, "Restore it"),
+        (overwrite_header, "tercet restore"),
+        (overwrite_tables, "tercet restore"),
+        (cut_in_half, "tercet restore"),
         (make_newer, "Upgrade Tercet"),
     ],
 )
@@ -186,7 +186,7 @@ def test_unusable_store_is_refused_and_left_untouched(
 
 
 def test_stores_from_different_times_are_refused(tercet: Tercet) -> None:
-    tercet.expected_complaints += ["do not belong together", "Restore both"]
+    tercet.expected_complaints += ["do not belong together", "tercet restore"]
     tercet.up()
     tercet.submit("true").completes()
     tercet("down")

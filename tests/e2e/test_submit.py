@@ -151,6 +151,12 @@ def test_script_that_tidies_its_own_folder_harms_no_other_job(tercet: Tercet) ->
     other.reaches(state="cancelled")
 
 
+def test_script_finds_nothing_of_an_earlier_job_beside_it(tercet: Tercet) -> None:
+    script = tercet.write("litter.sh", 'cd "$(dirname "$0")" && ls && mkdir -p left/over\n')
+    assert [tercet.submit_words(script).completes() for _ in range(3)] == ["script\n"] * 3
+    assert len(list(tercet.home.glob("state/node-*/*/left/over"))) == 3
+
+
 def test_job_is_not_lost_with_its_claim(tercet: Tercet) -> None:
     job = tercet.occupy()
     [claim] = tercet.home.glob("state/node-*/*.claim")

@@ -201,5 +201,15 @@ TEST(IdleHost, FillsUpWithinSeconds) {
     EXPECT_EQ(site.started().size(), 128);
 }
 
+TEST(Requeueing, ThatALostNodeThwartsFailsTheJobAndDoesNotCancelIt) {
+    TestSite site{"fifo", {1, 1}};
+    const JobId job = site.submit("wide", rigid(1, 2));
+    site.lose("n2");
+    site.control(Verb::requeue, {job});
+    site.wait(2h);
+    EXPECT_EQ(site.job(job).state, JobState::failed);
+    EXPECT_THAT(site.job(job).reason, HasSubstr("n2 was lost"));
+}
+
 }  // namespace
 }  // namespace tercet

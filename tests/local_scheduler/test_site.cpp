@@ -50,11 +50,19 @@ TestSite TestSite::with(std::string_view settings, const std::vector<int>& node_
 }
 
 SiteState TestSite::blank_state() {
-    return {.charges = [this](TimePoint since, const auto& visit) {
-        for (const Charge& charge : charges_) {
-            if (charge.time >= since) visit(charge);
-        }
-    }};
+    return {.charges =
+                [this](TimePoint since, const auto& visit) {
+                    for (const Charge& charge : charges_) {
+                        if (charge.time >= since) visit(charge);
+                    }
+                },
+            .recall = [this](JobId id) { return submissions_.at(id); },
+            .do_launches_wait = do_launches_wait_};
+}
+
+void TestSite::let_launches_wait() {
+    do_launches_wait_ = true;
+    restart_site();
 }
 
 void TestSite::restart_site() {
@@ -188,16 +196,13 @@ void TestSite::settle() {
     int rounds = 0;
     for (bool is_busy = true; std::exchange(is_busy, false);) {
         if (++rounds > max_rounds) throw Error{"The site never settles:" + latest_of(out_.events)};
-        for (auto& [name, node] : nodes_) {
-            if (const auto report =
-                    node.manager && !node.is_lost ? node.manager->take_report() : std::nullopt) {
-                scheduler_->on_node_report(name, *report, now_, out_);
-            }
-        }
+        for (auto& [name, node] : nodes_) hear(node);
         next_pass_ = scheduler_->pass(now_, out_);
         is_busy = next_pass_ <= now_.steady;
         for (const Submission& each : std::exchange(out_.submissions, {}))
             submissions_[each.id] = each;
+        out_.sketches.clear();
+        scheduler_->on_recorded();
         for (const Charge& charge : std::exchange(out_.charges, {})) charges_.push_back(charge);
         for (const Job& job : std::exchange(out_.jobs, {})) records_[job.id()] = job;
         for (auto& [name, orders] : std::exchange(out_.orders, {})) {
@@ -207,11 +212,26 @@ void TestSite::settle() {
     }
 }
 
+void TestSite::hear(Node& node) {
+    if (!node.manager) return;
+    if (do_launches_wait_) {
+        NodeOutbox actions;
+        node.manager->settle(now_, actions);
+        carry_out(node, actions);
+    }
+    if (const auto report = node.is_lost ? std::nullopt : node.manager->take_report())
+        scheduler_->on_node_report(node.shape.name, *report, now_, out_);
+}
+
 void TestSite::deliver(Node& node, NodeOrders orders) {
     if (orders.probe) node.manager->on_checkup({node.trouble, true});
     for (const AttemptId attempt : orders.warnings) warned_.push_back(attempt.job);
     NodeOutbox actions;
     node.manager->on_orders(std::move(orders), now_, actions);
+    carry_out(node, actions);
+}
+
+void TestSite::carry_out(Node& node, const NodeOutbox& actions) {
     for (const auto& [launch, grant] : actions.starts) {
         const std::string& name = launch.submission.spec.name;
         const auto index = launch.submission.array_index(launch.attempt.job);

@@ -71,6 +71,8 @@ public:
 
     /// A new scheduler takes over from what the old one had on record.
     void restart_site();
+    /// From now on its nodes keep launches that come early, as real ones do.
+    void let_launches_wait();
     void reload(std::string_view settings);
     RulesReply rules() { return scheduler_->rules_at_work(now_); }
     /// The terms of a waiting job's priority, by name.
@@ -113,7 +115,9 @@ private:
     };
 
     SiteState blank_state();
+    void hear(Node& node);
     void deliver(Node& node, NodeOrders orders);
+    void carry_out(Node& node, const NodeOutbox& actions);
 
     Moment now_ = moment_at(0s);
     SiteConfig config_;
@@ -121,6 +125,7 @@ private:
     NodePolicy node_policy_;
     ScriptedPredictor predictor_;
     Instant next_pass_ = never;
+    bool do_launches_wait_ = false;
     std::optional<Scheduler> scheduler_;
     std::map<std::string, Node> nodes_;
     JobId next_id_{1};
