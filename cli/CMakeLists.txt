@@ -43,6 +43,7 @@ tercet_program(tercet-tools IN ${TERCET_PRIVATE_DIR}
         tercet_check tercet_cli tercet_config_file tercet_host tercet_logs tercet_simulate
         tercet_export tercet_reloading tercet_store tercet_xml_trace zmq_shared)
 
+add_subdirectory(backup)
 add_subdirectory(compat)
 add_subdirectory(info)
 add_subdirectory(pilot)

@@ -49,6 +49,8 @@ constexpr auto entries = std::to_array<Entry>({
     {"info", "Query jobs, nodes, sites and more, as a table, JSON or XML", nullptr},
     {"diag", "Show where the daemons' time goes, and who calls them", command::diag},
     {"reload", "Put changed settings into force", nullptr},
+    {"backup", "Copy the stores to a folder, while jobs run", nullptr},
+    {"restore", "Go back to a backup", nullptr},
     {"drain", "Let nodes finish their jobs, and give them no more", command::drain},
     {"keygen", "Make a key, to join a cluster or a grid", command::keygen},
     {"enrol", "Let a host or a site join, or list those that may", command::enrol},

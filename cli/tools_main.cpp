@@ -12,6 +12,8 @@ int main(int argc, char** argv) {
             {"up", command::up},
             {"down", command::down},
             {"status", command::status},
+            {"backup", command::backup},
+            {"restore", command::restore},
             {"trace", command::trace},
             {"check", command::check},
             {"simulate", command::simulate},

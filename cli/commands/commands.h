@@ -40,6 +40,8 @@ int credential(const Words& words);
 int up(const Words& words);
 int down(const Words& words);
 int status(const Words& words);
+int backup(const Words& words);
+int restore(const Words& words);
 int prime(const Words& words);
 int trace(const Words& words);
 int check(const Words& words);
