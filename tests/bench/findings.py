@@ -84,7 +84,7 @@ def _row(finding: Finding) -> list[str]:
         finding.title,
         finding.terms,
         result,
-        f"{target.relation} {target.bound:g}{finding.unit}" if target else "",
+        f"{target.relation} {target.bound:.7g}{finding.unit}" if target else "",
         verdict.value if verdict else "",
     ]
 

@@ -19,8 +19,9 @@ from report import SYSTEMS, Figure, table
 from schedulers import Scheduler, Slurm, Tercet
 
 # A few seconds' work for each: enough that Slurm's wait for its first tick counts for little.
-JOBS = {"Tercet": 2000, "Slurm": 150, "xargs": 3000}
+JOBS = {"Tercet": 3000, "Slurm": 150, "xargs": 3000}
 QUICK_JOBS = {**JOBS, "Tercet": 500, "xargs": 500}
+SHARE_OF_XARGS = 0.5
 STARTS_A_REPEAT = 5
 SUBMITS_A_REPEAT = 50
 TRIAL_LIMIT_SECONDS = 120
@@ -35,10 +36,10 @@ class LaunchBenchmark:
         both = self.tercet, Slurm(Path.cwd() / "slurm", self.cores)
         self.schedulers: dict[str, Scheduler] = {s.name: s for s in both if s.name in systems}
 
-        self.array = Figure("Array, jobs/s", ">=", 10)
+        self.array = Figure("Array, jobs/s", ">=", 20)
         self.queue = Figure("Separate jobs, jobs/s", ">=", 10)
         self.start = Figure("Submission to start, ms", "<=", 1 / 20)
-        self.submit = Figure("Submitting a held job, ms", "<=", 1.5)
+        self.submit = Figure("Submitting a held job, ms", "<=", 1)
         self.fresh = Figure("Idle agent, fresh, MiB", "<", 20, relative_to_slurm=False)
         self.used = Figure("Idle agent, after all, MiB", "<", 20, relative_to_slurm=False)
         self.figures = self.array, self.queue, self.start, self.submit, self.fresh, self.used
@@ -91,7 +92,10 @@ class LaunchBenchmark:
         print(f"\n{table(self.figures)}\n")
         array_share, queue_share = self.array.ratio_to("xargs"), self.queue.ratio_to("xargs")
         if array_share and queue_share:
-            print(f"Of xargs's rate: {array_share:.0%} (array), {queue_share:.0%} (separate jobs)")
+            print(
+                f"Of xargs's rate: {array_share:.0%} for an array, whose target is "
+                f"{SHARE_OF_XARGS:.0%}, and {queue_share:.0%} for separate jobs"
+            )
         sizes = ", ".join(f"{system} {jobs}" for system, jobs in self.jobs.items())
         print(f"Rounds: {self.repeats}. Jobs a trial: {sizes}. Each ran exactly once.")
         versions = [scheduler.version() for scheduler in self.schedulers.values()]
@@ -127,7 +131,8 @@ def main() -> int:
         benchmark = LaunchBenchmark(systems, arguments.repeats, arguments.quick)
         benchmark.measure()
         benchmark.print_report()
-        return all(figure.holds() is not False for figure in benchmark.figures)
+        keeps_up = (benchmark.array.ratio_to("xargs") or 1) >= SHARE_OF_XARGS
+        return keeps_up and all(figure.holds() is not False for figure in benchmark.figures)
 
     return harness.conduct(measure, arguments.dir)
 

@@ -36,3 +36,21 @@ def describe(folder: Path) -> str:
         f"{physical_cores()} cores of {model[1] if model else platform.machine()}, "
         f"{memory_gib:.0f} GiB, Linux {platform.release()}, state on {file_system(folder)}"
     )
+
+
+def stat_of(pid: int) -> list[str]:
+    """The fields after the name, from the state on. None if it has gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except (FileNotFoundError, ProcessLookupError):
+        return []
+
+
+def is_alive(pid: int) -> bool:
+    """A zombie lives while any of its threads does."""
+    stat = stat_of(pid)
+    return bool(stat) and (stat[0] != "Z" or int(stat[17]) > 1)
+
+
+def cpu_seconds(pid: int) -> float:
+    return sum(map(int, stat_of(pid)[11:13])) / os.sysconf("SC_CLK_TCK")

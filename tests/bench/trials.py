@@ -15,8 +15,9 @@ from pathlib import Path
 from commands import BenchError, Word, run
 from schedulers import Scheduler
 
-MARK, STAMP, BLOCK = (
-    Path(__file__).resolve().parent / "jobs" / f"{name}.sh" for name in ("mark", "stamp", "block")
+MARK, STAMP, BLOCK, LINGER = (
+    Path(__file__).resolve().parent / "jobs" / f"{name}.sh"
+    for name in ("mark", "stamp", "block", "linger")
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import fmean, geometric_mean
+from statistics import geometric_mean
 
 import pairs
 from commands import ROOT, BenchError, run
@@ -64,8 +64,11 @@ def _with_and_without(
 
 
 def _region_cost(runtime: str, threads: int, rounds: int) -> Finding:
+    bare: list[float] = []
+
     def extra_ns(record: Record) -> float:
         direct, usual = map(float, record.output().split())
+        bare.append(direct)
         return usual - direct
 
     title = f"An empty region on {runtime}, team of {threads}"
@@ -73,7 +76,8 @@ def _region_cost(runtime: str, threads: int, rounds: int) -> Finding:
     job = Job(program, 1, threads, ("-c", f"{threads}-{threads}", "--malleable"))
     hooks, none = _with_and_without(title, job, extra_ns, rounds)
     cost = pairs.mean([a - b for a, b in zip(hooks, none)])
-    return Finding(title, cost, REGION_NS, " ns", f"{fmean(hooks):.1f} less {fmean(none):.1f}")
+    terms = f"{min(hooks):.0f}-{max(hooks):.0f} on top of {min(bare):.0f}-{max(bare):.0f}"
+    return Finding(title, cost, REGION_NS, " ns", terms)
 
 
 class _Gromacs:
