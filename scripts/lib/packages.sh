@@ -8,7 +8,8 @@ declare -rA package_groups=(
         libhwloc-dev libopenmpi-dev openmpi-bin libsqlitecpp-dev libsqlite3-dev libexpat1-dev
         libtomlplusplus-dev libspdlog-dev libfmt-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
         libcpp-httplib-dev'
-    [test]='libgtest-dev libgmock-dev librapidcheck-dev gromacs python3-pytest libxml2-utils
+    [test]='libgtest-dev libgmock-dev librapidcheck-dev gromacs python3-pytest python3-pytest-xdist
+        libxml2-utils
         procps util-linux iproute2 clang libomp-dev mpich libmpich-dev dpkg-dev file man-db'
     [full]='chromium qemu-system-x86 slurmctld slurmd slurm-client munge snakemake'
     [fuzz]='clang-19 libclang-rt-19-dev llvm-19'
