@@ -13,6 +13,7 @@ add_library(tercet_hooks MODULE
     doorbell.cpp
     elf_object.cpp
     environment.cpp
+    groove.cpp
     guests.cpp
     job_page.cpp
     lap_timer.cpp
@@ -51,9 +52,9 @@ set_target_properties(tercet_hooks PROPERTIES
 target_compile_options(tercet_hooks PRIVATE -fno-exceptions -fno-rtti -ftls-model=initial-exec)
 # The path of every region. Other files hold assembler that link-time optimization would misplace.
 # Vectors would only stall it, by loading counters together that were just stored apart.
-set_property(SOURCE allocation.cpp call_site.cpp job_page.cpp lap_timer.cpp lending.cpp
-    libomp_entries.cpp loans.cpp loop_detector.cpp meter.cpp openmp_entries.cpp region.cpp
-    routine.cpp share.cpp slot.cpp team.cpp
+set_property(SOURCE allocation.cpp call_site.cpp groove.cpp job_page.cpp lap_timer.cpp
+    lending.cpp libomp_entries.cpp loans.cpp loop_detector.cpp meter.cpp openmp_entries.cpp
+    region.cpp routine.cpp share.cpp slot.cpp team.cpp
     APPEND PROPERTY COMPILE_OPTIONS -flto -fno-plt -fno-tree-slp-vectorize)
 target_link_options(tercet_hooks PRIVATE
     LINKER:--no-undefined,--as-needed,-z,now

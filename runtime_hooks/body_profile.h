@@ -25,6 +25,7 @@ struct BodyProfile {
 
     /// Timing every thread would slow a shorter one down, so those are sampled.
     bool is_long() const { return time >= 50 * microsecond; }
+    bool is_brief() const { return time < 5 * microsecond; }
 
     /// Whether a region on `threads` would be over before more of them could be started.
     bool is_too_short_to_share(std::uint32_t threads) const {
@@ -38,18 +39,18 @@ inline BodyProfile& place_of_profile(const void* body) {
     return profiles[scatter(body) % profiles.size()];
 }
 
-/// Picks the short regions in which each thread is timed: one in 32, or one in 256 of those under
-/// 5 µs. By lot, since a fixed stride could fall in step with the program's loop.
+/// Picks the short regions in which each thread is timed: one in 32, or one in 256 of the brief
+/// ones. By lot, since a fixed stride could fall in step with the program's loop.
 class Lottery {
 public:
     bool is_due() const { return blanks_ <= 0; }
 
     /// In place of a draw that is not due.
-    void pass(Nanoseconds time) { blanks_ -= time < 5 * microsecond ? 1 : a_region; }
+    void pass(const BodyProfile& profile) { blanks_ -= profile.is_brief() ? 1 : a_region; }
 
-    bool draw(Nanoseconds time) {
+    bool draw(const BodyProfile& profile) {
         if (!is_due()) {
-            pass(time);
+            pass(profile);
             return false;
         }
         blanks_ = static_cast<int>(scatter(++draws_) % 63) * a_region;

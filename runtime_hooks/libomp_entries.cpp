@@ -77,7 +77,7 @@ void start(Fork* fork, Location* location, Task task) {
     fork(location, 1, reinterpret_cast<Microtask>(run_task), &task);
 }
 
-void ask_for_team(Location* location, const void* code, std::uint32_t threads) {
+[[gnu::noinline]] void ask_for_team(Location* location, const void* code, std::uint32_t threads) {
     const Int thread = next<Int(Location*)>(global_thread_num, code)(location);
     next<void(Location*, Int, Int)>(push_num_threads, code)(location, thread,
                                                             static_cast<Int>(threads));
@@ -99,7 +99,7 @@ void ask_for_team(Location* location, const void* code, std::uint32_t threads) {
 void run_region(Location* location, Microtask body, Captures captures) {
     const auto* code = reinterpret_cast<const void*>(body);
     const std::uint32_t requested = std::exchange(clause, unspecified_team);
-    BodyProfile* profile = begin_routine(fork_call, code, requested);
+    BodyProfile* profile = begin_routine(fork_call, code, requested, Abi::llvm);
     if (profile == nullptr) return run_afresh(location, body, captures, requested);
     const Routine& routine = profile->routine;
     if (routine.team.num_threads != requested)

@@ -5,6 +5,7 @@
 #include "runtime_hooks/call_site.h"
 #include "runtime_hooks/interpose.h"
 #include "runtime_hooks/openblas.h"
+#include "runtime_hooks/routine.h"
 
 namespace tercet::hooks {
 
@@ -26,6 +27,7 @@ TERCET_EXPORT void libomp_set_num_threads(int threads) {
     static constexpr char entry[] = "omp_set_num_threads";
     const CallSite& site = site_of(entry, __builtin_return_address(0), Abi::llvm);
     if (withhold_setting(site.kind, threads)) return;
+    forget_team_setting();
     reinterpret_cast<void (*)(int)>(site.target)(threads);
 }
 

@@ -27,6 +27,34 @@ bool LoopDetector::Tally::lacks_a_kind_in(const Tally& other) const {
     return (other.has_mpi() && !has_mpi()) || (other.has_regions() && !has_regions());
 }
 
+void LoopDetector::Tally::add(const Tally& other, std::uint64_t times) {
+    sum += times * other.sum;
+    calls += times * other.calls;
+    mpi_calls += times * other.mpi_calls;
+    repeats += times * other.repeats;
+}
+
+std::uint64_t LoopDetector::exact_period() const {
+    return loop_.calls_at_repeat == now_.calls ? loop_.body.calls : 0;
+}
+
+void LoopDetector::repeat(std::uint64_t iterations) {
+    Tally iteration = loop_.body;
+    iteration.repeats = 1;
+    for (Landmarks* table : {&pairs_, &rounds_}) {
+        for (auto& bucket : *table) {
+            for (Landmark& landmark : bucket) {
+                const bool is_in_loop = now_.calls - landmark.seen_at.calls < iteration.calls;
+                if (is_in_loop) landmark.seen_at.add(iteration, iterations);
+            }
+        }
+    }
+    now_.add(iteration, iterations);
+    loop_.repeats += iterations;
+    loop_.sum_at_boundary = now_.sum;
+    loop_.calls_at_repeat = now_.calls;
+}
+
 std::optional<Boundary> LoopDetector::on_call(CallKind kind, std::uint64_t identity) {
     const std::uint64_t call = scatter(identity);
     const std::uint64_t pair = call + 3 * previous_call_;

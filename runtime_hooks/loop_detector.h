@@ -18,12 +18,19 @@ enum class CallKind : std::uint8_t { region, mpi };
 struct Boundary {
     std::uint32_t pattern = 0;
     bool ends_iteration = false;  ///< Whether one of the same pattern began at the last boundary.
+
+    bool operator==(const Boundary&) const = default;
 };
 
 class LoopDetector {
 public:
     /// `identity` is the same whenever the program is at the same place.
     std::optional<Boundary> on_call(CallKind kind, std::uint64_t identity);
+
+    /// The calls in the iteration that has just ended, if it had the loop's own. Otherwise 0.
+    std::uint64_t exact_period() const;
+    /// In place of so many more such iterations, after several with the same calls in one order.
+    void repeat(std::uint64_t iterations);
 
 private:
     /// Running totals, or the difference between two of them.
@@ -36,6 +43,7 @@ private:
         bool has_mpi() const { return mpi_calls != 0; }
         bool has_regions() const { return mpi_calls != calls; }
         bool lacks_a_kind_in(const Tally& other) const;
+        void add(const Tally& other, std::uint64_t times);
     };
 
     struct Landmark {

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "runtime_hooks/doorbell.h"
+#include "runtime_hooks/groove.h"
 #include "runtime_hooks/interpose.h"
 #include "runtime_hooks/job_page.h"
 #include "runtime_hooks/slot.h"
@@ -18,7 +19,7 @@ constexpr std::uint32_t marked_pattern = 1;
 constexpr Nanoseconds polling_gap = microsecond;
 
 constinit Meter meter;
-constinit LoopDetector detector;
+constinit Groove detector;
 constinit Doorbell doorbell;
 constinit std::atomic<bool> claimed = false;
 constinit thread_local bool is_metered = false;
@@ -105,7 +106,9 @@ Meter::Meter(page::Page& page, page::Meter& shared)
       iterations_(shared.iterations) {}
 
 Nanoseconds Meter::now() {
-    return clock_ == CLOCK_MONOTONIC ? quick_clock_.now() : read_clock(clock_);
+    if (clock_ != CLOCK_MONOTONIC) [[unlikely]]
+        return read_clock(clock_);
+    return quick_clock_.now();
 }
 
 Nanoseconds Meter::take_time() {
@@ -115,7 +118,9 @@ Nanoseconds Meter::take_time() {
 }
 
 Nanoseconds Meter::wall() const {
-    return clock_ == CLOCK_MONOTONIC ? since_ : read_clock(CLOCK_MONOTONIC);
+    if (clock_ != CLOCK_MONOTONIC) [[unlikely]]
+        return read_clock(CLOCK_MONOTONIC);
+    return since_;
 }
 
 void Meter::begin_region(const void* body, std::uint32_t team, std::uint32_t most_threads) {
@@ -198,7 +203,7 @@ void Meter::pass(Boundary boundary) {
     turn_lap(boundary, generation);
 }
 
-[[gnu::noinline]] void Meter::turn_lap(Boundary boundary, std::uint32_t generation) {
+[[gnu::cold, gnu::noinline]] void Meter::turn_lap(Boundary boundary, std::uint32_t generation) {
     const auto lap = laps_.on_boundary(boundary, generation, wall(), totals_);
     if (!lap) return;
     const std::uint32_t count = shared_->lap_count.load();

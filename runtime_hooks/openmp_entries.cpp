@@ -56,7 +56,8 @@ template <typename Result = void, typename... Rest>
 template <typename... Rest>
 [[gnu::flatten]] void run_region(const char* entry, Body body, void* data, unsigned threads,
                                  Rest... rest) {
-    BodyProfile* profile = begin_routine(entry, reinterpret_cast<const void*>(body), threads);
+    const auto* code = reinterpret_cast<const void*>(body);
+    BodyProfile* profile = begin_routine(entry, code, threads, Abi::gnu);
     if (profile == nullptr) return run_afresh(entry, body, data, threads, rest...);
     const Routine& routine = profile->routine;
     const auto run = reinterpret_cast<void (*)(Body, void*, unsigned, Rest...)>(routine.target);

@@ -2,6 +2,7 @@
 #include "runtime_hooks/call_site.h"
 #include "runtime_hooks/interpose.h"
 #include "runtime_hooks/openblas.h"
+#include "runtime_hooks/routine.h"
 
 namespace tercet::hooks {
 
@@ -21,6 +22,7 @@ TERCET_EXPORT int omp_get_max_threads() {
 TERCET_EXPORT void omp_set_num_threads(int threads) {
     const CallSite& site = call_site(__func__, __builtin_return_address(0));
     if (site.target == nullptr || withhold_setting(site.kind, threads)) return;
+    forget_team_setting();
     reinterpret_cast<void (*)(int)>(site.target)(threads);
 }
 

@@ -37,7 +37,7 @@ private:
 #endif
     }
 
-    [[gnu::noinline]] Nanoseconds set() {
+    [[gnu::cold, gnu::noinline]] Nanoseconds set() {
         latest_ = {read_counter(), read_clock(CLOCK_MONOTONIC)};
         if (first_.time == 0) first_ = latest_;
         const Nanoseconds time = latest_.time - first_.time;

@@ -28,7 +28,7 @@ namespace tercet::hooks {
     // Tasks run after their thread's body has returned, where a turn would take them for idleness.
     const bool has_turns = team_.threads != 1 && !site.makes_tasks;
     if (has_turns) {
-        times_turns_ = !may_sample || profile_->is_long() || lottery.draw(profile_->time);
+        times_turns_ = !may_sample || profile_->is_long() || lottery.draw(*profile_);
     } else {
         profile_->busy_share = 1;
     }

@@ -26,9 +26,12 @@ struct Routine {
 void learn_routine(BodyProfile& profile, const CallSite& site, std::uint32_t requested, Team team,
                    bool has_turns);
 
+/// The calling thread is about to change the size of its teams.
+void forget_team_setting();
+
 /// Null if the region needs a `Region`. Otherwise start it through `profile->routine.target` with
 /// that routine's team, and call `end_routine` once the team has joined.
-BodyProfile* begin_routine(const char* entry, const void* body, std::uint32_t requested);
+BodyProfile* begin_routine(const char* entry, const void* body, std::uint32_t requested, Abi abi);
 void end_routine(BodyProfile& profile);
 
 }  // namespace tercet::hooks

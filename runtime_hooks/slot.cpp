@@ -124,7 +124,8 @@ page::Meter* own_meter(page::Page& page) {
 }
 
 void publish_team(page::Page& page, std::uint32_t threads) {
-    if (own_team.load(std::memory_order_relaxed) == threads) return;
+    if (own_team.load(std::memory_order_relaxed) == threads) [[likely]]
+        return;
     page::Slot* slot = own_slot.load(std::memory_order_acquire);
     if (slot == nullptr) {
         if (!sought_slot.load(std::memory_order_relaxed)) take_slot(page, threads);

@@ -3,6 +3,7 @@
 add_subdirectory(probes)
 
 add_executable(runtime_hooks_test
+    ${PROJECT_SOURCE_DIR}/runtime_hooks/groove.cpp
     ${PROJECT_SOURCE_DIR}/runtime_hooks/lap_timer.cpp
     ${PROJECT_SOURCE_DIR}/runtime_hooks/loop_detector.cpp
     api_test.cpp
@@ -10,6 +11,7 @@ add_executable(runtime_hooks_test
     routine_test.cpp
     examples_test.cpp
     fake_agent.cpp
+    groove_test.cpp
     lap_timer_test.cpp
     libomp_test.cpp
     lending_test.cpp

@@ -70,6 +70,14 @@ TEST_P(AmidBriefRegions, ANewPlanAppliesFromTheNextRegion) {
     }
 }
 
+TEST_P(AmidBriefRegions, ANewSettingAppliesFromTheNextRegion) {
+    agent.publish(cores(3));
+    for (const auto& [wanted, team] : {std::pair{2, 2}, {4, 3}, {3, 3}}) {
+        app->ask("brief-then-set " + std::to_string(wanted));
+        EXPECT_EQ(agent.slot_of(app->pid())->team, team);
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(Runtimes, AmidBriefRegions, testing::Values("timed", "clang_timed"),
                          [](const auto& test) { return test.param; });
 

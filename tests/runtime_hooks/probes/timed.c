@@ -177,6 +177,14 @@ bool openmp_command(const char* verb, const char* argument) {
         print_seats();
         return true;
     }
+    if (strcmp(verb, "brief-then-set") == 0) {
+        omp_set_num_threads(1);
+        brief_regions();
+        omp_set_num_threads((int)strtol(argument, NULL, 10));
+        one_brief_region();
+        printf("done");
+        return true;
+    }
     if (strcmp(verb, "meet") == 0) {
         print_meeting();
         return true;
