@@ -98,9 +98,12 @@ void save_settings(const Home& home, const std::string& text) {
 Config settle_settings(const Home& home, const SettingsRequest& request) {
     const std::optional<Config> before = running_config(home);
     const bool is_running = before && any_running(daemon_statuses(home, *before));
+    // Daemons that were given a file of their own, as under systemd, leave the home without one.
+    const bool goes_on = is_running || ::access(home.config().c_str(), F_OK) != 0;
     const std::string source =
-        request.file.value_or(is_running ? settings_source(home) : home.config());
-    const std::string original = read_settings(source, request.file.has_value());
+        request.file.value_or(goes_on ? settings_source(home) : home.config());
+    const std::string original =
+        read_settings(source, request.file || (!is_running && source != home.config()));
     try {
         parse_config(original, source);
     } catch (const InputError& error) {

@@ -8,8 +8,11 @@ namespace {
 Names access_of(const ByCredential<Names>& lists) {
     Names entries;
     for (std::size_t kind = 0; kind < lists.size(); ++kind) {
-        for (const std::string& name : lists[kind])
-            entries.push_back(fmt::format("{} {}", credential_names[kind], name));
+        for (const std::string& name : lists[kind]) {
+            const bool is_group = kind == 0 && name.starts_with('@');
+            entries.push_back(is_group ? "group " + name.substr(1)
+                                       : fmt::format("{} {}", credential_names[kind], name));
+        }
     }
     return entries;
 }

@@ -1,5 +1,7 @@
 #include "cli/backup/archive.h"
 
+#include <utility>
+
 #include <nlohmann/json.hpp>
 
 #include "common/config.h"
@@ -42,10 +44,11 @@ Manifest Manifest::read(const std::string& folder) {
                             archive_version),
                 "Upgrade Tercet."};
         }
-        Manifest manifest{TimePoint{std::chrono::seconds{json.at("time").get<std::uint32_t>()}},
-                          json.at("sites").get<std::vector<std::string>>()};
-        if (version == archive_version && std::ssize(manifest.sites) <= max_local_sites)
-            return manifest;
+        const auto time = json.at("time").get<std::int64_t>();
+        const auto sites = json.at("sites").get<std::vector<std::string>>();
+        if (version == archive_version && std::in_range<std::uint32_t>(time) &&
+            std::ssize(sites) <= max_local_sites)
+            return {TimePoint{std::chrono::seconds{time}}, sites};
     } catch (const nlohmann::json::exception&) {  // NOLINT(bugprone-empty-catch): as below.
     }
     throw InputError{printable(path) + " is damaged.", "Use another backup."};

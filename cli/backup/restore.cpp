@@ -10,6 +10,7 @@
 #include "common/calendar.h"
 #include "common/config_file.h"
 #include "common/os/files.h"
+#include "common/reloading.h"
 #include "common/store/job_store.h"
 #include "common/store/migrations.h"
 #include "common/store/snapshot.h"
@@ -127,7 +128,12 @@ int restore(const Words& words) {
     const path folder = invocation.operands.words.front();
     const auto manifest = backup::Manifest::read(folder);
     const path settings = folder / backup::settings_file;
-    const Config saved = parse_config(os::try_read_file(settings).value_or(""), settings.string());
+    const Config saved = parse_config(read_settings(settings), settings.string());
+    if (saved.site_names() != manifest.sites) {
+        throw InputError{
+            "The backup is damaged: its backup.json and its settings name other sites.",
+            "Use another backup."};
+    }
 
     ::umask(077);
     const Home home = Home::from_environment();
@@ -164,7 +170,8 @@ int restore(const Words& words) {
             "Held, as they may have run since: {}. See 'tercet jobs' and 'tercet release'.\n",
             counted(restored.held, "job"));
     }
-    fmt::print("Start the daemons: tercet up\n");
+    const bool has_units = settings_source(home) != home.config();
+    fmt::print("Start the daemons{}\n", has_units ? " as before, or their units." : ": tercet up");
     return exit_success;
 }
 

@@ -69,6 +69,7 @@ std::string settings_for(const std::string& name, const GridReply& grid) {
     const auto member = std::ranges::find(grid.members, name, &MemberSite::name);
     if (member == grid.members.end()) throw Error{"The broker has not enrolled " + name + "."};
     return fmt::format(R"([site]
+# Leave the name out if the site has run before under another.
 name = "{}"
 
 [grid]

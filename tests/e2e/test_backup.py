@@ -122,16 +122,24 @@ def spoil_store(tercet: Tercet) -> None:
     store.write_bytes(store.read_bytes()[:8192].ljust(store.stat().st_size, b"?"))
 
 
-def make_newer(tercet: Tercet) -> None:
-    tercet.write("backup/backup.json", json.dumps({"version": 2}))
+def misstate(**fields: object) -> Callable[[Tercet], object]:
+    def harm(tercet: Tercet) -> None:
+        manifest = json.loads(tercet.read("backup/backup.json"))
+        tercet.write("backup/backup.json", json.dumps({**manifest, **fields}))
+
+    return harm
 
 
 @pytest.mark.parametrize(
     "harm, status, complaint",
     [
         (spoil_store, 1, "damaged"),
-        (make_newer, 2, "Upgrade Tercet"),
+        (misstate(version=2), 2, "Upgrade Tercet"),
         (lambda tercet: tercet.write("backup/backup.json", "[1"), 2, "damaged"),
+        (misstate(sites=[]), 2, "other sites"),
+        (misstate(sites=["other"]), 2, "other sites"),
+        (misstate(time=1_800_000_000_000), 2, "damaged"),
+        (lambda tercet: (tercet.folder / "backup/tercet.toml").unlink(), 2, "tercet.toml"),
         (lambda tercet: (tercet.folder / "backup/site.db").unlink(), 1, "site.db"),
         (lambda tercet: shutil.rmtree(tercet.folder / "backup"), 2, "not a whole backup"),
     ],

@@ -132,6 +132,9 @@ def test_daemons_reload_the_file_that_they_were_started_with(tercet: Tercet) -> 
             daemon.terminate()
         assert [daemon.wait() for daemon in daemons] == [0, 0, 0]
 
+    tercet.up()
+    assert tercet.read("home/tercet.toml") == tercet.read("etc.toml")
+
 
 def test_operators_reload_from_a_login_node_and_can_be_changed(cluster: Cluster) -> None:
     cluster.start()

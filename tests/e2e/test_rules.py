@@ -37,6 +37,11 @@ def test_jobs_are_routed_or_refused_with_the_line_at_fault(tercet: Tercet) -> No
     assert "At most 1600 cores for queue longsmall." in tercet("queues")
 
 
+def test_queues_tells_groups_from_users(tercet: Tercet) -> None:
+    up(tercet, 'queues.ops = { automatic = true, users = ["ann", "@forecast"] }')
+    assert "only for user ann, group forecast" in tercet("queues")
+
+
 def test_priority_decides_and_why_shows_it(tercet: Tercet) -> None:
     up(tercet, 'queues.batch.automatic = true\nqueues.urgent.priority = "2d"', cpus=1)
     blocker = tercet.occupy()
