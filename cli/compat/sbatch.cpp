@@ -33,8 +33,8 @@ int queue(const JobRequest& request, SubmitCall call, const std::string& line) {
     if (request.note("test-only")) {
         const Geometry& geometry = job.spec.geometry;
         warn(fmt::format("The job would be taken, with {} on {} in partition {}.",
-                         to_string(geometry.min_cores()), counted(geometry.nodes, "node"),
-                         partition_of(job)));
+                         geometry.exclusive ? "all cores" : to_string(geometry.min_cores()),
+                         counted(geometry.nodes, "node"), partition_of(job)));
         return exit_success;
     }
     if (!request.note("quiet") || request.note("parsable"))

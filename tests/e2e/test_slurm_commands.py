@@ -51,6 +51,7 @@ def test_sbatchs_own_options(ours: Compat) -> None:
     said = ours("sbatch", *words, "--wrap", "cat; echo $SLURMD_NODENAME; exit 3", status=3)
     assert (said, ours.tercet.read("out")) == ("Submitted batch job 1\n", "old\nnew\nn02\n")
     assert "would be taken" in ours.errors("sbatch", "--test-only", "--wrap", "true")
+    assert "all cores" in ours.errors("sbatch", "--test-only", "--exclusive", "--wrap", "true")
     assert "--nice has no effect" in ours.errors("sbatch", "-H", "--nice=5", "--wrap", "true")
     assert "container" in ours.errors("sbatch", "--container=x", "--wrap", "true", status=255)
     assert len(ours.tercet.json("jobs", "--all")) == 2
