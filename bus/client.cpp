@@ -45,13 +45,20 @@ bool Client::may_answer() const {
     return line_->may_answer();
 }
 
+namespace {
+
+void require_fit(const std::string& request) {
+    if (request.size() <= max_frame_bytes) return;
+    throw InputError{fmt::format("The request has {} MiB, and one may have {} at most.",
+                                 request.size() >> 20, max_frame_bytes >> 20)};
+}
+
+}  // namespace
+
 std::optional<Body> Client::call_unless(Body request, std::span<const int> interruptions) {
     const std::string bytes = encode(Frame{
         .kind = FrameKind::call, .number = ++calls_, .body = std::move(request), .site = site_});
-    if (bytes.size() > max_frame_bytes) {
-        throw InputError{fmt::format("The request has {} MiB, and one may have {} at most.",
-                                     bytes.size() >> 20, max_frame_bytes >> 20)};
-    }
+    require_fit(bytes);
     std::vector<zmq::pollitem_t> items{{nullptr, 0, ZMQ_POLLIN, 0}};
     for (const int fd : interruptions) items.push_back({nullptr, fd, ZMQ_POLLIN, 0});
 

@@ -80,7 +80,7 @@ void draw(const std::vector<Branch>& branches, const std::string& stem, Table& t
         const bool is_last = &branch == &branches.back();
         Words cells = branch.cells;
         cells.front().insert(0, stem + (is_last ? "└─ " : "├─ "));
-        table.add(std::move(cells));
+        table.add(cells);
         draw(branch.twigs, stem + (is_last ? "   " : "│  "), table);
     }
 }

@@ -18,7 +18,7 @@ JobTable::Guest::Guest(JobTable& table, Submission submission, const RunTimes& r
     table.restore(std::move(submission), run_times);
 }
 
-JobTable::JobTable(const QueueOrder& order, Rulebook& rulebook, RecallSubmission recall,
+JobTable::JobTable(const QueueOrder& order, Rulebook& rulebook, const RecallSubmission& recall,
                    TimePoint now)
     : order_(&order),
       rulebook_(&rulebook),

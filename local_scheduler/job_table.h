@@ -40,7 +40,8 @@ public:
     };
 
     /// `recall` may be null.
-    JobTable(const QueueOrder& order, Rulebook& rulebook, RecallSubmission recall, TimePoint now);
+    JobTable(const QueueOrder& order, Rulebook& rulebook, const RecallSubmission& recall,
+             TimePoint now);
     /// Goes over all jobs, after a change to the rules or to what they depend on.
     void reassess(const QueueOrder& order, Rulebook& rulebook, CoreCount site);
 

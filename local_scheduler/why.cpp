@@ -215,11 +215,11 @@ Cause Scheduler::shortage_for(const Job& job) const {
         if (!could_hold(*node)) return;
         const Resources need = request.of(node->capacity());
         const Resources available = node->available();
-        const bool has_cores =
-            available.cores >= need.cores && (!request.takes_all_cores || node->jobs().empty());
-        having[1] += has_cores ? 1 : 0;
-        having[2] += has_cores && available.memory >= need.memory ? 1 : 0;
-        having[3] += has_cores && available.holds(need) ? 1 : 0;
+        if (available.cores < need.cores || (request.takes_all_cores && !node->jobs().empty()))
+            return;
+        ++having[1];
+        if (available.memory >= need.memory) ++having[2];
+        if (available.holds(need)) ++having[3];
     };
     if (job.geometry.is_size_zero()) {
         for (const auto& [name, node] : nodes_) count(&node);

@@ -1,5 +1,6 @@
 // tercet backup. Each store is copied as it was at one moment, and the moments are chosen so that
 // broker and sites could have been left just so by a power cut.
+#include <algorithm>
 #include <deque>
 #include <filesystem>
 
@@ -28,7 +29,7 @@ bool belong_together(const Snapshot& broker, const Snapshot& site, const std::st
 /// `stores` begin with the broker's.
 void find_common_moment(std::deque<Snapshot>& stores, const Words& sites) {
     const bool is_found = await(10s, [&] {
-        for (auto store = stores.rbegin(); store != stores.rend(); ++store) store->renew();
+        std::for_each(stores.rbegin(), stores.rend(), [](Snapshot& store) { store.renew(); });
         for (std::size_t site = 0; site < sites.size(); ++site) {
             if (!belong_together(stores.front(), stores[site + 1], sites[site])) return false;
         }

@@ -168,7 +168,7 @@ int restore(const Words& words) {
     if (restored.held > 0) {
         fmt::print(
             "Held, as they may have run since: {}. See 'tercet jobs' and 'tercet release'.\n",
-            counted(restored.held, "job"));
+            counted(static_cast<std::int64_t>(restored.held), "job"));
     }
     const bool has_units = settings_source(home) != home.config();
     fmt::print("Start the daemons{}\n", has_units ? " as before, or their units." : ": tercet up");

@@ -40,7 +40,7 @@ void print_table(const Query& query) {
     const Conclusion conclusion = query.run([&](const Row& row) {
         Words cells;
         for (const Value& value : row) cells.push_back(cell_of(value, types.at(cells.size())));
-        table.add(std::move(cells));
+        table.add(cells);
     });
     table.print();
     for (const auto& [role, name, reason] : conclusion.silent)

@@ -18,8 +18,8 @@ std::string paragraph_of(Sheet sheet) {
         for (char& letter : cell) letter = static_cast<char>(std::toupper(letter));
     }
     Table table;
-    table.add(std::move(sheet.heading));
-    for (Row& row : sheet.rows) table.add(std::move(row.cells));
+    table.add(sheet.heading);
+    for (const Row& row : sheet.rows) table.add(row.cells);
     return paragraph_of(table);
 }
 
@@ -34,7 +34,7 @@ std::string as_text(const History& history, const Analysis& analysis, std::size_
     if (analysis.all.jobs == 0) return text;
 
     Table summary;
-    for (Cells& cells : summary_of(analysis)) summary.add(std::move(cells));
+    for (const Cells& cells : summary_of(analysis)) summary.add(cells);
     text += paragraph_of(summary);
     if (Sheet sites = sheet_of_sites(history, analysis); !sites.rows.empty())
         text += paragraph_of(std::move(sites));

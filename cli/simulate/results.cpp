@@ -199,7 +199,7 @@ std::string table_of(const Study& study) {
             row.push_back(std::move(moved));
         }
         if (has_refusals) row.push_back(std::move(refused));
-        table.add(std::move(row));
+        table.add(row);
     };
     add({"POLICY", "MEAN WAIT", "LONGEST WAIT", "WIDE JOBS' WAIT", "TURNAROUND", "SLOWDOWN",
          "UTILISATION", "ACCURACY", "COVERAGE"},
