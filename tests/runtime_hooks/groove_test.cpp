@@ -21,8 +21,8 @@ public:
         const bool is_regular = below(2) == 0;
         for (int step = 0; step < 6; ++step) {
             const Calls& loop = loops[is_regular ? length % loops.size() : below(loops.size())];
-            const std::size_t calls = is_regular ? length : below(9000);
-            for (std::size_t call = 0; call < calls; ++call) tell(loop[call % loop.size()]);
+            const std::size_t count = is_regular ? length : below(9000);
+            for (std::size_t call = 0; call < count; ++call) tell(loop[call % loop.size()]);
             for (const std::uint64_t call : outer) tell(call);
         }
     }
