@@ -13,7 +13,8 @@ tercet_library(node_rm
     USES tercet_block_spool tercet_job_clock tercet_shell)
 
 tercet_library(claim
-    SOURCES host/cgroup.cpp host/claim.cpp host/job_folder.cpp host/processes.cpp
+    SOURCES host/cgroup.cpp host/claim.cpp host/claim_stock.cpp host/job_folder.cpp
+        host/processes.cpp
     USES tercet_job_clock)
 
 tercet_library(steps
@@ -38,8 +39,8 @@ tercet_library(recording
 
 tercet_program(tercet-shepherd IN ${TERCET_PRIVATE_DIR} QUICK
     SOURCES
-        shepherd/beginning.cpp shepherd/launch.cpp shepherd/main.cpp shepherd/scripts.cpp
-        shepherd/steward_link.cpp shepherd/tending.cpp
+        shepherd/beginning.cpp shepherd/launch.cpp shepherd/main.cpp shepherd/remains.cpp
+        shepherd/scripts.cpp shepherd/steward_link.cpp shepherd/tending.cpp
     USES tercet_recipients tercet_recording tercet_steps)
 
 tercet_program(tercet-steward IN ${TERCET_PRIVATE_DIR} QUICK

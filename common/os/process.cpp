@@ -9,6 +9,7 @@
 #include <sys/random.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "common/error.h"
 #include "common/os/files.h"
@@ -119,6 +120,38 @@ pid_t spawn(const std::string& file, std::span<const std::string> arguments,
     errno = problem;
     if (problem != 0) fail("start", file);
     return pid;
+}
+
+pid_t spawn_in_session(const std::string& file, std::span<const std::string> arguments,
+                       std::span<const std::string> environment, std::span<const int> streams,
+                       std::span<const int> ignored) {
+    const std::vector<std::string> shell_words = through_shell(file, arguments);
+    const std::vector<char*> words = c_strings(arguments);
+    const std::vector<char*> words_for_shell = c_strings(shell_words);
+    const std::vector<char*> variables = c_strings(environment);
+    sigset_t none;
+    ::sigemptyset(&none);
+    volatile int problem = 0;
+    // NOLINTBEGIN(*vfork, *Vfork): the child makes only system calls.
+    const pid_t pid = ::vfork();
+    if (pid == 0) {
+        for (int stream = 0; stream < std::ssize(streams); ++stream)
+            ::dup2(streams[stream], stream);
+        ::closefrom(static_cast<int>(streams.size()));
+        ::setpgid(0, 0);
+        for (const int signal : ignored) std::signal(signal, SIG_DFL);
+        ::sigprocmask(SIG_SETMASK, &none, nullptr);
+        ::execve(file.c_str(), words.data(), variables.data());
+        if (errno == ENOEXEC) ::execve("/bin/sh", words_for_shell.data(), variables.data());
+        problem = errno;
+        ::_exit(1);
+    }
+    // NOLINTEND(*vfork, *Vfork)
+    if (pid < 0) fail("start", file);
+    if (problem == 0) return pid;
+    ::waitpid(pid, nullptr, 0);
+    errno = problem;
+    fail("start", file);
 }
 
 void detach(std::span<const int> fds) {

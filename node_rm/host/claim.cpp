@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdio>
 
 #include <fcntl.h>
 
@@ -101,6 +102,11 @@ void write_part(const os::Fd& file, std::size_t offset, const Part& part) {
     }
 }
 
+bool try_lock(const os::Fd& file) {
+    flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return ::fcntl(file.get(), F_OFD_SETLK, &whole) == 0;
+}
+
 template <std::size_t Size>
 std::string text_in(const std::array<char, Size>& field) {
     return {field.begin(), std::ranges::find(field, '\0')};
@@ -183,10 +189,20 @@ void Claim::remove(const std::string& path) {
 
 Claim Claim::create(const std::string& path, const ClaimTerms& terms) {
     Claim claim{os::open_file(path, O_RDWR | O_CREAT | O_EXCL)};
-    flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (::fcntl(claim.file_.get(), F_OFD_SETLK, &whole) != 0) os::fail("lock", path);
+    if (!try_lock(claim.file_)) os::fail("lock", path);
     write_part(claim.file_, 0, Layout{stored(terms)});
     return claim;
+}
+
+std::optional<Claim> Claim::create_from(const std::string& spare, const std::string& path,
+                                        const ClaimTerms& terms) {
+    os::Fd file{::open(spare.c_str(), O_RDWR | O_CLOEXEC)};
+    const Layout layout{stored(terms)};
+    if (!file || !try_lock(file) ||
+        ::pwrite(file.get(), &layout, sizeof layout, 0) != sizeof layout ||
+        ::renameat2(AT_FDCWD, spare.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) != 0)
+        return std::nullopt;
+    return Claim{std::move(file)};
 }
 
 Claim Claim::open(const std::string& path) {

@@ -58,6 +58,9 @@ public:
 
     /// Locked. Throws if the file exists.
     static Claim create(const std::string& path, const ClaimTerms& terms);
+    /// Likewise, out of the file of a claim that is over. Absent if that fails.
+    static std::optional<Claim> create_from(const std::string& spare, const std::string& path,
+                                            const ClaimTerms& terms);
     static Claim open(const std::string& path);
     explicit Claim(os::Fd file) : file_(std::move(file)) {}
 

@@ -26,6 +26,7 @@ constexpr int most_shepherds_tried = 3;
 Host::Host(Premises premises)
     : premises_(std::move(premises)),
       shepherds_(premises_.spool, premises_.cgroups),
+      claims_(premises_.spool),
       examiner_(premises_, shepherds_) {}
 
 void Host::reconfigure(const Config& config) {
@@ -61,7 +62,8 @@ std::optional<Inheritance> Host::take_over(const std::string& path, const Proces
     std::optional<ClaimTerms> terms = claim.terms();
     const bool is_held = claim.is_held();
     const Stage stage = claim.progress().stage;
-    if (!terms) return std::nullopt;
+    // A power cut can leave a file that was used again with one attempt's name and another's terms.
+    if (!terms || path != Claim::path(premises_.spool, terms->grant.attempt)) return std::nullopt;
     if ((!is_held && stage == Stage::offered) ||
         (terms->boot != premises_.boot && stage != Stage::ended)) {
         vacated_.push_back(premises_.cgroups.of(premises_.shape.name, terms->grant.attempt));
@@ -123,7 +125,7 @@ bool Host::hand_over(const Launch& launch, const Grant& grant, const LaunchFiles
 
     const os::Fd errand = write_errand(launch, grant, files, shepherd, folder);
     const std::string path = Claim::path(premises_.spool, grant.attempt);
-    const Claim locked = Claim::create(path, premises_.terms_for(grant, shepherd.pid, folder));
+    const Claim locked = claims_.create(path, premises_.terms_for(grant, shepherd.pid, folder));
     if (grant.lease > 0s) locked.confirm(confirmed_at_);
     Claim claim = Claim::open(path);
     std::vector fds{locked.fd().get(), errand.get(), page_file.get()};
@@ -223,7 +225,7 @@ void Host::signal(const SignalOrder& order) {
 }
 
 void Host::forget(AttemptId attempt) {
-    Claim::remove(Claim::path(premises_.spool, attempt));
+    claims_.remove(Claim::path(premises_.spool, attempt));
 }
 
 std::vector<Observation> Host::poll(Instant now) {
@@ -234,6 +236,7 @@ std::vector<Observation> Host::poll(Instant now) {
     }
     if (now >= next_tidying_) {
         shepherds_.tidy(now);
+        claims_.clear();
         std::erase_if(vacated_, [](const Cgroup& cgroup) { return cgroup.remove(); });
         next_tidying_ = now + tidying_interval;
     }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "node_rm/host/claim_stock.h"
 #include "node_rm/host/examiner.h"
 #include "node_rm/host/resident.h"
 #include "node_rm/machine.h"
@@ -52,6 +53,7 @@ private:
 
     Premises premises_;
     ShepherdPool shepherds_;
+    ClaimStock claims_;
     Examiner examiner_;
     std::map<AttemptId, Resident> residents_;
     std::vector<Cgroup> vacated_;  ///< Those that could not be removed at once.

@@ -100,6 +100,7 @@ void ShepherdPool::tidy(Instant now) {
         if (!pid || ::kill(static_cast<pid_t>(*pid), 0) == 0) continue;
         // One that was killed has left its job's script, and perhaps the job's own files.
         ::unlink((entry->path() / "script").c_str());
+        ::rmdir((entry->path() / shepherd::spare_folder).c_str());
         if (::rmdir(entry->path().c_str()) != 0)
             ::rename(entry->path().c_str(), fmt::format("{}/left-by-{}", spool_, *pid).c_str());
     }

@@ -24,7 +24,7 @@ void Tending::start(const os::Fd& script) {
     read_claim();
     if (verdict_) return;
     try {
-        folder_.create();
+        remains_.prepare(errand_, folder_);
     } catch (const os::Exhausted& error) {
         throw NoRoom{error.what()};
     }

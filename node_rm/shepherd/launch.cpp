@@ -16,6 +16,7 @@
 #include "common/os/users.h"
 #include "common/text.h"
 #include "node_rm/host/cgroup.h"
+#include "node_rm/shepherd/protocol.h"
 #include "node_rm/steps/job_files.h"
 
 namespace tercet {
@@ -37,12 +38,18 @@ os::Fd open_output(const std::string& path, bool is_shared) {
 }
 
 void copy_script(const os::Fd& script, const std::string& path) {
-    ::mkdir(os::folder_of(path).c_str(), 0700);
-    const os::Fd copy = os::open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0700);
+    // Over what is there, since to empty a file and fill it makes ext4 write it out.
+    os::Fd copy{::open(path.c_str(), O_WRONLY | O_CLOEXEC)};
+    if (!copy) {
+        ::mkdir(os::folder_of(path).c_str(), 0700);
+        copy = os::open_file(path, O_WRONLY | O_CREAT, 0700);
+    }
     off_t offset = 0;
     while (const ssize_t count = ::sendfile(copy.get(), script.get(), &offset, max_script_bytes)) {
         if (count < 0) os::fail("write", path);
     }
+    if (::lseek(copy.get(), 0, SEEK_END) != offset && ::ftruncate(copy.get(), offset) != 0)
+        os::fail("write", path);
 }
 
 /// Returns the pid of what it has started, or never.
@@ -51,7 +58,10 @@ using Start = pid_t (*)(const std::string& file, std::span<const std::string> wo
 
 pid_t spawn(const std::string& file, std::span<const std::string> words, const Errand& errand,
             std::span<const int> streams) {
-    return os::spawn(file, words, errand.environment, streams);
+    if (!errand.program.terminal.empty())
+        return os::spawn(file, words, errand.environment, streams);
+    return os::spawn_in_session(file, words, errand.environment, streams,
+                                shepherd::ignored_signals);
 }
 
 pid_t execute(const std::string& file, std::span<const std::string> words, const Errand& errand,

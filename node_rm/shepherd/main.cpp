@@ -19,12 +19,12 @@ namespace tercet {
 namespace {
 
 /// False if we are told to stop first.
-bool await_errand(const os::Fd& errands, const os::Signals& signals, os::Fd& remains) {
+bool await_errand(const os::Fd& errands, const os::Signals& signals, Remains& remains) {
     constexpr int remains_kept_ms = 10;
     while (true) {
         std::array<pollfd, 2> watched{{{errands.get(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
-        if (::poll(watched.data(), watched.size(), remains ? remains_kept_ms : -1) == 0)
-            remains = {};
+        if (::poll(watched.data(), watched.size(), remains.empty() ? -1 : remains_kept_ms) == 0)
+            remains.drop();
         if (watched[0].revents != 0) return true;
         if (signals.take() == SIGTERM) return false;
     }
@@ -35,7 +35,7 @@ void serve() {
                               shepherd::poke_signal};
     const os::Fd errands{shepherd::errands_fd};
 
-    os::Fd remains;
+    Remains remains;
     while (await_errand(errands, signals, remains)) {
         std::optional<os::Parcel> parcel = os::receive_parcel(errands);
         if (!parcel) return;
@@ -64,9 +64,7 @@ void report_probe(const std::vector<std::string>& arguments) {
 }  // namespace tercet
 
 int main(int argc, char** argv) {
-    // In a pilot, scancel --signal reaches every process. What we start gets the defaults back.
-    std::signal(SIGUSR1, SIG_IGN);
-    std::signal(SIGUSR2, SIG_IGN);
+    for (const int signal : tercet::shepherd::ignored_signals) std::signal(signal, SIG_IGN);
     try {
         if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) tercet::os::fail("become", "a subreaper");
         argc > 1 ? tercet::report_probe({argv + 1, argv + argc}) : tercet::serve();

@@ -5,6 +5,7 @@
 // shepherd through a named pipe. A new agent can so take over with no handshake at all.
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <cstdint>
 #include <string_view>
@@ -29,6 +30,13 @@ inline constexpr int poke_signal = SIGWINCH;
 inline constexpr std::string_view all_is_well = "well";
 /// Begins a verdict for which the node's jobs may be to blame.
 inline constexpr std::string_view out_of_space = "there is no room in ";
+
+/// In a pilot, scancel --signal reaches every process. What a shepherd starts gets the defaults
+/// back.
+inline constexpr std::array ignored_signals{SIGUSR1, SIGUSR2};
+
+/// In a shepherd's own folder: an empty TMPDIR that it keeps for its next job.
+inline constexpr std::string_view spare_folder = "spare-tmp";
 
 /// What a shepherd writes to the doorbell.
 struct Ring {

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <thread>
 
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -45,16 +43,6 @@ Outcome outcome_of(int wait_status) {
     return {.exit_code = code, .reason = exit_reason(code)};
 }
 
-/// What the job has put beside its script stays, in a folder that is named after it.
-void clear_away(const std::string& script, AttemptId attempt) {
-    ::unlink(script.c_str());
-    const std::string folder = os::folder_of(script);
-    if (std::error_code missing; std::filesystem::is_empty(folder, missing) || missing) return;
-    const std::string kept =
-        fmt::format("{}/{}.{}", os::folder_of(folder), attempt.job.value(), attempt.number);
-    ::rename(folder.c_str(), kept.c_str());
-}
-
 Duration duration_of(timeval time) {
     return std::chrono::seconds{time.tv_sec} + Duration{time.tv_usec};
 }
@@ -66,7 +54,7 @@ void ring_for(AttemptId attempt) {
     [[maybe_unused]] const ssize_t written = ::write(shepherd::doorbell_fd, &news, sizeof news);
 }
 
-Tending::Tending(const os::Signals& signals, Claim claim, Errand errand, os::Fd& remains)
+Tending::Tending(const os::Signals& signals, Claim claim, Errand errand, Remains& remains)
     : signals_(signals), claim_(std::move(claim)), errand_(std::move(errand)), remains_(remains) {}
 
 void Tending::run(const os::Fd& script) {
@@ -110,11 +98,11 @@ void Tending::run(const os::Fd& script) {
 void Tending::announce_start() {
     record(Stage::started);
     if (!is_malleable_) {
-        remains_ = {};
+        remains_.drop();
         wait(std::min(next_alarm(), Moment::now().steady + quiet_start));
     }
     if (!wait_status_) ring_for(errand_.crew.attempt);
-    remains_ = {};
+    remains_.drop();
 }
 
 void Tending::watch() {
@@ -146,11 +134,7 @@ void Tending::wind_up() {
     // The job's folder may be one that is to be unmounted.
     if (::chdir("/") != 0) os::fail("enter", "/");
     if (!has_folder_) return;
-    if (errand_.owner.uid == ::geteuid() && !errand_.program.script.empty())
-        clear_away(errand_.script_path, errand_.crew.attempt);
-    if (errand_.scripts.epilog.empty())
-        remains_ = os::Fd{::open(folder_.path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
-    folder_.remove();
+    remains_.clear_away(errand_, folder_);
     const std::string fault = run_node_script("epilog", errand_.scripts.epilog);
     if (outcome.node_fault.empty()) outcome.node_fault = fault;
 }
@@ -322,7 +306,7 @@ void Tending::signal_all(Instant now) {
             ::kill(pid, SIGCONT);
         } else if (grace_is_over) {
             // By its group too, which catches a process that forks faster than we read. Groups
-            // cannot span sessions, and the job has its own, so no outsider is in one.
+            // cannot span sessions, and the job's is ours or its own, so no outsider is in one.
             if (const pid_t group = ::getpgid(pid); group > 1 && group != ::getpgrp()) {
                 ::kill(-group, SIGKILL);
             }

@@ -14,6 +14,7 @@
 #include "node_rm/host/claim.h"
 #include "node_rm/recording/recorder.h"
 #include "node_rm/shepherd/launch.h"
+#include "node_rm/shepherd/remains.h"
 #include "node_rm/shepherd/steward_link.h"
 
 namespace tercet {
@@ -24,9 +25,7 @@ void ring_for(AttemptId attempt);
 
 class Tending {
 public:
-    /// `remains` is the last job's folder, removed but still open. Closing it frees its block, for
-    /// which a file system may wait on the disk, so that is put off until this job runs.
-    Tending(const os::Signals& signals, Claim claim, Errand errand, os::Fd& remains);
+    Tending(const os::Signals& signals, Claim claim, Errand errand, Remains& remains);
 
     /// Returns when no process of the job is left, and its outcome is in the claim.
     void run(const os::Fd& script);
@@ -86,7 +85,7 @@ private:
     const os::Signals& signals_;
     Claim claim_;
     Errand errand_;
-    os::Fd& remains_;
+    Remains& remains_;
     std::optional<Recorder> recorder_;
     Progress progress_;
     JobFolder folder_;

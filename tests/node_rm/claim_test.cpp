@@ -1,6 +1,8 @@
 #include "node_rm/host/claim.h"
 
+#include "common/os/files.h"
 #include "common/os/local_socket.h"
+#include "node_rm/host/claim_stock.h"
 #include "node_rm/host/shared_page.h"
 #include "tests/support/support.h"
 
@@ -26,6 +28,40 @@ protected:
 TEST_F(ClaimTest, CanBeMadeOnlyOnce) {
     Claim::create(path_, terms_);
     EXPECT_THAT(error_of<Error>([&] { Claim::create(path_, terms_); }), HasSubstr("File exists"));
+}
+
+TEST_F(ClaimTest, OneFromStockKeepsNothingOfTheLast) {
+    ClaimStock stock{spool_.path()};
+    {
+        const Claim first = stock.create(path_, terms_);
+        first.write(Progress{.stage = Stage::ended, .pid = 7});
+        first.cancel();
+    }
+    stock.remove(path_);
+    EXPECT_THAT(Claim::paths_in(spool_.path()), testing::IsEmpty());
+
+    terms_.grant.attempt.number = 2;
+    const std::string path = Claim::path(spool_.path(), terms_.grant.attempt);
+    const Claim second = stock.create(path, terms_);
+    EXPECT_THAT(os::list_folder(spool_.path()), testing::ElementsAre("12.2.claim"));
+    EXPECT_TRUE(Claim::open(path).is_held());
+    EXPECT_EQ(second.terms().value().grant.attempt, terms_.grant.attempt);
+    EXPECT_EQ(second.progress().stage, Stage::offered);
+    EXPECT_EQ(second.recall(), Recall::none);
+}
+
+TEST_F(ClaimTest, StockUsesNoFileThatIsStillHeldAndMakesNoClaimTwice) {
+    ClaimStock stock{spool_.path()};
+    const Claim lingering = stock.create(path_, terms_);
+    stock.remove(path_);
+    stock.create(path_, terms_);
+    lingering.write(Progress{.stage = Stage::ended});
+    EXPECT_EQ(Claim::open(path_).progress().stage, Stage::offered);
+
+    const std::string other = spool_.path() + "/13.1.claim";
+    stock.create(other, terms_);
+    stock.remove(other);
+    EXPECT_THAT(error_of<Error>([&] { stock.create(path_, terms_); }), HasSubstr("File exists"));
 }
 
 TEST_F(ClaimTest, StaysHeldWhileOnItsWayToAShepherd) {
