@@ -17,9 +17,10 @@ constexpr Duration longest_between_sweeps = 6h;
 }  // namespace
 
 void Journal::record(const Event& event) {
+    // An INSERT ... SELECT from the same table would go through a temporary one.
     database_.write(
-        "INSERT INTO events SELECT ?1, coalesce(max(number), 0) + 1, ?2 FROM events WHERE anchor = "
-        "?1",
+        "INSERT INTO events VALUES "
+        "(?1, (SELECT coalesce(max(number), 0) + 1 FROM events WHERE anchor = ?1), ?2)",
         event.jobs.count > 1 ? event.submission : event.jobs.first, encode(event));
 }
 

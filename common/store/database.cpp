@@ -32,6 +32,8 @@ std::string_view Rows::bytes(int column) const {
 }
 
 Database::Database(const std::string& path, Migrations migrations) : path_(path) {
+    // Otherwise each allocation takes a lock. It has no effect once SQLite is in use.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     explained(path_, [&] {
         constexpr int patience_ms = 2000;
         file_ = std::make_unique<SQLite::Database>(
