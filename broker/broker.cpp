@@ -143,6 +143,17 @@ Ticket Broker::on_sync(Moment now) {
     return last_ticket_;
 }
 
+bool Broker::trusts_records_of(const std::string& name, Moment now) {
+    const auto found = sites_.find(name);
+    if (found == sites_.end()) return false;
+    const Site& site = found->second;
+    if (site.record.offer.shapes.size() <= nodes_of_a_quick_site || site.synced == 0 ||
+        site.is_late || site.is_stalled)
+        return false;
+    if (waiting_.empty()) on_sync(now);
+    return true;
+}
+
 void Broker::on_site_up(const std::string& name) {
     Site& site = sites_.at(name);
     site = {.record = site.record, .sample = site.sample, .is_up = true, .owes_ack = true};
@@ -216,9 +227,9 @@ Instant Broker::settle(Moment now, BrokerOutbox& out) {
         for (auto& [name, site] : sites_) {
             const bool has_answered = site.synced >= ticket.value();
             if (has_answered && !site.is_stalled) continue;
-            if (!has_answered && site.is_up && !site.is_late) {
+            if (!has_answered && site.is_up && !(site.is_late && site.record.is_member())) {
                 if (now.steady < call.expires) return call.expires;
-                site.is_late = site.record.is_member();
+                site.is_late = true;
             }
             answer.silent_sites.push_back(name);
         }

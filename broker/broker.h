@@ -78,6 +78,9 @@ public:
     /// A call waits this long for a site, and is then answered from what is on record.
     static constexpr Duration sync_patience = 2s;
 
+    /// With more, a site's turns are too long for a question about one job to wait for.
+    static constexpr std::size_t nodes_of_a_quick_site = 1000;
+
     struct Order {
         std::string site;
         Control control;
@@ -116,6 +119,11 @@ public:
     /// Answered when the records hold all that the sites know now.
     Ticket on_sync(Moment now);
 
+    /// Whether to answer for one of its jobs from the records as they are. That is so for a large
+    /// site that keeps up, since it reports each change unasked. It is sounded meanwhile, under a
+    /// ticket that is nobody's.
+    bool trusts_records_of(const std::string& name, Moment now);
+
     void on_site_up(const std::string& name);
     void on_site_down(const std::string& name);
     /// Throws an Error, and changes nothing, if the site's records and ours are not of one history.
@@ -136,7 +144,8 @@ private:
         std::uint64_t sync_sent = 0;
         std::uint64_t synced = 0;
         bool is_stalled = false;
-        bool is_late = false;  ///< A member that has let a call run out is not waited for again.
+        /// It has let a call run out. Such a member is not waited for again.
+        bool is_late = false;
     };
     struct Awaited {
         std::string site;

@@ -83,7 +83,7 @@ void BrokerService::on_call(const Viewer& caller, const ReturnAddress& sender, B
                 post_.reply(sender, SyncReply{});
             },
             [&](JobsCall& request) {
-                if (request.from == JobId{}) return sync(request);
+                if (request.from == JobId{} && !is_on_record(request, now)) return sync(request);
                 post_.reply(sender, jobs_for(request, caller));
             },
             [&](SitesCall& request) { list_sites(request, sender, now); },
@@ -205,7 +205,13 @@ Instant BrokerService::end_turn(Moment now) {
 
 void BrokerService::on_answer(BrokerOutbox::Answer& answer) {
     auto entry = syncing_.extract(answer.ticket);
-    post_.reply(entry.mapped().sender, reply_to(entry.mapped(), answer));
+    if (entry) post_.reply(entry.mapped().sender, reply_to(entry.mapped(), answer));
+}
+
+/// Whether the call is about one job, whose site need not be asked first.
+bool BrokerService::is_on_record(const JobsCall& call, Moment now) {
+    const auto job = call.name ? store_.jobs().submission_of(call.name->id) : std::nullopt;
+    return job && !store_.is_on_its_way(job->id) && broker_.trusts_records_of(job->site, now);
 }
 
 JobsReply BrokerService::jobs_for(const JobsCall& call, const Viewer& caller) const {

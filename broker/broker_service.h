@@ -188,6 +188,7 @@ private:
                  Moment now);
     bool is_over(Waiter& waiter) const;
     void on_link_events(LinkEvents events, Moment now);
+    bool is_on_record(const JobsCall& call, Moment now);
     JobsReply jobs_for(const JobsCall& call, const Viewer& caller) const;
     Body reply_to(SyncingCall& syncing, BrokerOutbox::Answer& answer) const;
     Instant answer_waiters(Moment now);

@@ -140,6 +140,10 @@ Submission BrokerStore::for_site(Submission job) const {
     return job;
 }
 
+bool BrokerStore::is_on_its_way(JobId submission) const {
+    return database_.read("SELECT 1 FROM directives WHERE submission = ?", submission).next();
+}
+
 std::vector<SiteOrders> BrokerStore::orders(const BrokerOutbox::Dispatch& dispatch) const {
     const SiteOrders blank{.mirrored = dispatch.mirrored,
                            .issued = dispatch.issued,

@@ -60,6 +60,8 @@ public:
     /// One that its site has yet to commit.
     bool has_update_under_way(const Submission& job) const;
 
+    /// Whether its site has yet to commit it.
+    bool is_on_its_way(JobId submission) const;
     /// The orders for a dispatch, in as many parts as their scripts' sizes call for.
     std::vector<SiteOrders> orders(const BrokerOutbox::Dispatch& dispatch) const;
 

@@ -77,6 +77,32 @@ TEST_F(BrokerTest, DefersAControlWhenTheSiteStaysSilent) {
     EXPECT_THAT(answer.silent_sites, ElementsAre("lab"));
 }
 
+TEST_F(BrokerTest, TrustsTheRecordsOfALargeSiteOnlyWhileItKeepsUp) {
+    const auto catch_up = [&](std::size_t nodes) {
+        const SiteOffer offer{{nodes, {"n", 4_cores, 4096_mb}}, 1h, 1024_mb};
+        const Ticket ticket = broker_.on_sync(now_);
+        broker_.on_report("lab", {.offer = offer, .synced = ticket.value()}, out_);
+        settle();
+    };
+    const auto is_trusted = [&] { return broker_.trusts_records_of("lab", now_); };
+    join();
+    catch_up(Broker::nodes_of_a_quick_site);
+    EXPECT_FALSE(is_trusted());
+    catch_up(Broker::nodes_of_a_quick_site + 1);
+    EXPECT_TRUE(is_trusted());
+
+    now_ = moment_at(Broker::sync_patience);
+    settle();
+    EXPECT_FALSE(is_trusted());
+    catch_up(Broker::nodes_of_a_quick_site + 1);
+    EXPECT_TRUE(is_trusted());
+
+    broker_.on_site_down("lab");
+    EXPECT_FALSE(is_trusted());
+    join();
+    EXPECT_FALSE(is_trusted());
+}
+
 TEST_F(BrokerTest, RefusesASiteWithAnotherHistory) {
     EXPECT_THAT(error_of<Error>([&] { join(5); }), HasSubstr("do not belong together"));
 }
