@@ -122,9 +122,9 @@ pid_t spawn(const std::string& file, std::span<const std::string> arguments,
     return pid;
 }
 
-pid_t spawn_in_session(const std::string& file, std::span<const std::string> arguments,
-                       std::span<const std::string> environment, std::span<const int> streams,
-                       std::span<const int> ignored) {
+pid_t spawn_quickly(const std::string& file, std::span<const std::string> arguments,
+                    std::span<const std::string> environment, std::span<const int> streams,
+                    std::span<const int> ignored) {
     const std::vector<std::string> shell_words = through_shell(file, arguments);
     const std::vector<char*> words = c_strings(arguments);
     const std::vector<char*> words_for_shell = c_strings(shell_words);
@@ -138,7 +138,7 @@ pid_t spawn_in_session(const std::string& file, std::span<const std::string> arg
         for (int stream = 0; stream < std::ssize(streams); ++stream)
             ::dup2(streams[stream], stream);
         ::closefrom(static_cast<int>(streams.size()));
-        ::setpgid(0, 0);
+        ::setsid();
         for (const int signal : ignored) std::signal(signal, SIG_DFL);
         ::sigprocmask(SIG_SETMASK, &none, nullptr);
         ::execve(file.c_str(), words.data(), variables.data());

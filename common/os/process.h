@@ -22,12 +22,11 @@ std::string find_program(const std::string& name, const Environment& environment
 pid_t spawn(const std::string& file, std::span<const std::string> arguments,
             std::span<const std::string> environment, std::span<const int> fds);
 
-/// Like `spawn` and much quicker, for a process with one thread that catches no signal and ignores
-/// only `ignored`. The child leads a group, not a session, which spares the kernel an autogroup.
+/// Like `spawn`, for a process with one thread that catches no signal and ignores only `ignored`.
 /// `streams` must all be above 2.
-pid_t spawn_in_session(const std::string& file, std::span<const std::string> arguments,
-                       std::span<const std::string> environment, std::span<const int> streams,
-                       std::span<const int> ignored);
+pid_t spawn_quickly(const std::string& file, std::span<const std::string> arguments,
+                    std::span<const std::string> environment, std::span<const int> streams,
+                    std::span<const int> ignored);
 
 /// For a child of `fork`: makes it as `spawn` would have.
 void detach(std::span<const int> fds);

@@ -58,10 +58,7 @@ using Start = pid_t (*)(const std::string& file, std::span<const std::string> wo
 
 pid_t spawn(const std::string& file, std::span<const std::string> words, const Errand& errand,
             std::span<const int> streams) {
-    if (!errand.program.terminal.empty())
-        return os::spawn(file, words, errand.environment, streams);
-    return os::spawn_in_session(file, words, errand.environment, streams,
-                                shepherd::ignored_signals);
+    return os::spawn_quickly(file, words, errand.environment, streams, shepherd::ignored_signals);
 }
 
 pid_t execute(const std::string& file, std::span<const std::string> words, const Errand& errand,

@@ -16,6 +16,10 @@
 namespace tercet {
 namespace {
 
+/// A longer job gains nothing, and may have handed its folder to something that outlives it, such
+/// as a container.
+constexpr Duration brief = 10ms;
+
 /// Only such a job has a folder of the shepherd's for its script.
 bool is_own_users(const Errand& errand) {
     return errand.owner.uid == ::geteuid();
@@ -36,6 +40,7 @@ bool move_to_new_name(const std::string& from, const std::string& to) {
 }  // namespace
 
 void Remains::prepare(const Errand& errand, const JobFolder& folder) {
+    ::umask(077);  // It may still be the last job's.
     const bool has_kept_one = is_own_users(errand) && !folder_.empty();
     if (has_kept_one && move_to_new_name(folder_, folder.path)) {
         folder_.clear();
@@ -46,11 +51,12 @@ void Remains::prepare(const Errand& errand, const JobFolder& folder) {
     if (script_ == errand.script_path && !errand.program.script.empty()) script_.clear();
 }
 
-void Remains::clear_away(const Errand& errand, const JobFolder& folder) {
+void Remains::clear_away(const Errand& errand, const JobFolder& folder, Duration run_time) {
+    ::umask(077);
     if (is_own_users(errand) && !errand.program.script.empty()) keep_script(errand);
     // An epilog may unmount the folder's file system.
     if (errand.scripts.epilog.empty()) {
-        if (is_own_users(errand) && keep_folder(errand, folder)) return;
+        if (is_own_users(errand) && run_time < brief && keep_folder(errand, folder)) return;
         removed_folder_ = os::Fd{::open(folder.path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
     }
     folder.remove();

@@ -20,7 +20,7 @@ public:
     /// Creates `folder`. The file at the errand's `script_path` may be another job's script.
     void prepare(const Errand& errand, const JobFolder& folder);
     /// Once no process of the job is left. Its folder is gone, and nothing that it wrote is kept.
-    void clear_away(const Errand& errand, const JobFolder& folder);
+    void clear_away(const Errand& errand, const JobFolder& folder, Duration run_time);
 
     bool empty() const { return script_.empty() && folder_.empty() && !removed_folder_; }
     void drop();

@@ -134,7 +134,7 @@ void Tending::wind_up() {
     // The job's folder may be one that is to be unmounted.
     if (::chdir("/") != 0) os::fail("enter", "/");
     if (!has_folder_) return;
-    remains_.clear_away(errand_, folder_);
+    remains_.clear_away(errand_, folder_, outcome.time - progress_.start_time);
     const std::string fault = run_node_script("epilog", errand_.scripts.epilog);
     if (outcome.node_fault.empty()) outcome.node_fault = fault;
 }
@@ -306,7 +306,7 @@ void Tending::signal_all(Instant now) {
             ::kill(pid, SIGCONT);
         } else if (grace_is_over) {
             // By its group too, which catches a process that forks faster than we read. Groups
-            // cannot span sessions, and the job's is ours or its own, so no outsider is in one.
+            // cannot span sessions, and the job has its own, so no outsider is in one.
             if (const pid_t group = ::getpgid(pid); group > 1 && group != ::getpgrp()) {
                 ::kill(-group, SIGKILL);
             }

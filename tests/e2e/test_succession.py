@@ -1,5 +1,6 @@
 """A job that follows another at once gets its files, and must not be able to tell."""
 
+import os
 import random
 
 import pytest
@@ -47,11 +48,24 @@ def test_each_of_a_stream_of_jobs_starts_afresh(tercet: Tercet, seed: int) -> No
     )
 
 
-def test_a_job_leads_a_group_with_default_signals_and_three_descriptors(tercet: Tercet) -> None:
+def test_a_jobs_umask_does_not_reach_the_next_ones_folders(tercet: Tercet) -> None:
+    tercet.up("--cpus 1")
+    usual = os.umask(0o177)
+    try:
+        first = tercet.submit_words("-H", "-o", "/dev/null", "--", "true")
+    finally:
+        os.umask(usual)
+    script = tercet.write("job.sh", '#!/bin/sh\nstat -c %a "$TMPDIR" "${0%/*}"\n')
+    second = tercet.submit_words("-d", f"afterok:{first}", script)
+    tercet("release", first)
+    assert second.completes().split() == ["700", "700"]
+
+
+def test_a_job_leads_a_session_with_default_signals_and_three_descriptors(tercet: Tercet) -> None:
     tercet.up()
     status = tercet.submit_words("--", "cat", "/proc/self/status").completes()
     fields = {key: value.strip() for key, value in (x.split(":", 1) for x in status.splitlines())}
-    assert fields["NSpgid"] == fields["NSpid"]
+    assert fields["NSsid"] == fields["NSpgid"] == fields["NSpid"]
     assert (int(fields["SigBlk"], 16), int(fields["SigIgn"], 16) & 0x7FFFFFFF) == (0, 0)
     listing = tercet.submit_words("--", "ls", "/proc/self/fd").completes()
     assert listing.split() == ["0", "1", "2", "3"]  # The last is of the listing itself.
