@@ -214,7 +214,9 @@ class Job:
         return self.output()
 
     def output(self) -> str:
-        return self.tercet.read(self["output"]) if self["output"] else ""
+        text = self.tercet.read(self["output"]) if self["output"] else ""
+        # Open MPI 4 says this if the launcher that it has forked gets to its exec first.
+        return re.sub(r"(?m)^.*plm:rsh: Warning: setpgid.* failed in parent.*\n", "", text)
 
     def allocation(self) -> Any:
         return (self["allocations"] or [{"cores": 0, "cpus": []}])[0]
