@@ -132,7 +132,7 @@ pid_t spawn_quickly(const std::string& file, std::span<const std::string> argume
     sigset_t none;
     ::sigemptyset(&none);
     volatile int problem = 0;
-    // NOLINTBEGIN(*vfork, *Vfork): the child makes only system calls.
+    // NOLINTBEGIN(*vfork, *Vfork, bugprone-unsafe-functions): the child makes only system calls.
     const pid_t pid = ::vfork();
     if (pid == 0) {
         for (int stream = 0; stream < std::ssize(streams); ++stream)
@@ -146,7 +146,7 @@ pid_t spawn_quickly(const std::string& file, std::span<const std::string> argume
         problem = errno;
         ::_exit(1);
     }
-    // NOLINTEND(*vfork, *Vfork)
+    // NOLINTEND(*vfork, *Vfork, bugprone-unsafe-functions)
     if (pid < 0) fail("start", file);
     if (problem == 0) return pid;
     ::waitpid(pid, nullptr, 0);

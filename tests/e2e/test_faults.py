@@ -116,7 +116,10 @@ def few_descriptors(pid: int, spare: int) -> Iterator[None]:
 def test_agent_without_descriptors_gives_jobs_back(tercet: Tercet, spare: int) -> None:
     tercet.expected_complaints += ["Too many open files"]
     tercet.up()
-    with few_descriptors(tercet.daemons()["node"], spare):
+    agent = tercet.daemons()["node"]
+    if spare < 2 and "libubsan" in Path(f"/proc/{agent}/maps").read_text():
+        pytest.skip("UBSan needs a pipe to check a virtual call")
+    with few_descriptors(agent, spare):
         jobs = [tercet.submit(SIGN) for _ in range(3)]
         eventually(lambda: "Too many open files" in logged(tercet, "node"))
     ran_once_each(tercet, jobs)
