@@ -18,6 +18,7 @@ constexpr std::size_t largest_ring = 256 << 10;
 constexpr Duration count_interval = 250ms;
 /// A record may be stamped this long before it shows in its ring.
 constexpr Duration settling_time = 2ms;
+constexpr int any_cpu = -1;
 
 /// What ends every record, given our `sample_type`.
 struct Stamp {
@@ -47,24 +48,34 @@ Part part_at(std::span<const std::byte> record, std::size_t offset) {
     return part;
 }
 
-/// It stays off for us, who never call exec, and comes on in each child that does.
-os::Fd open_event(int cpu) {
+/// Of this process. It is off, and counts nothing.
+perf_event_attr idle_event() {
     perf_event_attr wish{};
     wish.size = sizeof wish;
     wish.type = PERF_TYPE_SOFTWARE;
     wish.config = PERF_COUNT_SW_DUMMY;
-    wish.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
-    wish.sample_id_all = 1;
     wish.disabled = 1;
-    wish.inherit = 1;
-    wish.enable_on_exec = 1;
     wish.exclude_kernel = 1;
     wish.exclude_hv = 1;
+    wish.use_clockid = 1;
+    wish.clockid = CLOCK_MONOTONIC;
+    return wish;
+}
+
+/// It stays off for us, who never call exec, and comes on in each child that does.
+perf_event_attr inherited_event() {
+    perf_event_attr wish = idle_event();
+    wish.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+    wish.sample_id_all = 1;
+    wish.inherit = 1;
+    wish.enable_on_exec = 1;
     wish.context_switch = 1;
     wish.task = 1;
     wish.comm = 1;
-    wish.use_clockid = 1;
-    wish.clockid = CLOCK_MONOTONIC;
+    return wish;
+}
+
+os::Fd open_event(perf_event_attr wish, int cpu) {
     return os::Fd{
         static_cast<int>(::syscall(SYS_perf_event_open, &wish, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC))};
 }
@@ -80,9 +91,11 @@ std::unique_ptr<Switches> Switches::open() {
     const auto cpus = static_cast<int>(::sysconf(_SC_NPROCESSORS_CONF));
     for (std::size_t size = largest_ring; size >= page; size /= 4) {
         auto switches = std::make_unique<Switches>();
+        switches->anchor_ = open_event(idle_event(), any_cpu);
+        if (!switches->anchor_) return nullptr;
         int cpu = 0;
         for (; cpu < cpus; ++cpu) {
-            os::Fd file = open_event(cpu);
+            os::Fd file = open_event(inherited_event(), cpu);
             if (!file && errno == ENODEV) continue;  // It is offline.
             if (!file) return nullptr;
             void* start =

@@ -35,6 +35,10 @@ private:
     void end_former_self(const ThreadEvent& event, std::vector<ThreadEvent>& events);
     void add(const ThreadEvent& event, std::vector<ThreadEvent>& events);
 
+    /// An event that no child inherits. If a child has copies of all of ours, the kernel may swap
+    /// the two sets at a switch. Its exec then uses up the originals' `enable_on_exec`, and later
+    /// children are never recorded.
+    os::Fd anchor_;
     std::vector<Ring> rings_;
     std::vector<ThreadEvent> held_back_;
     std::map<ThreadId, ThreadEvent> latest_;
