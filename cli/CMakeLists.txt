@@ -5,7 +5,7 @@ tercet_library(cli
         explanation.cpp mpi_launch.cpp prediction_text.cpp step.cpp table.cpp
         choice_text.cpp site_json.cpp sites.cpp staging.cpp step_tree.cpp submit_options.cpp
         directives.cpp distribution.cpp exports.cpp foreground_job.cpp job_call.cpp job_options.cpp
-        gpu_options.cpp job_fitting.cpp launch_lines.cpp
+        gpu_options.cpp job_fitting.cpp job_json.cpp launch_lines.cpp
         pbs_options.cpp pbs_resources.cpp slurm_options.cpp step_plan.cpp
     USES tercet_client tercet_steps
     PRIVATE nlohmann_json::nlohmann_json)

@@ -1,23 +1,20 @@
 #include "cli/site_json.h"
 
-#include <cmath>
-
+#include "cli/json_values.h"
 #include "cli/site_view.h"
 
 namespace tercet::json {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 Json status_figures(const SiteStatus& status, TimePoint now) {
     const auto figure = [](std::optional<double> value) {
-        return value ? Json(std::round(*value * 1e4) / 1e4) : Json{};
+        return value ? Json(rounded(*value)) : Json{};
     };
     const auto start = [&](std::optional<Duration> wait) {
         return wait ? Json(in_seconds((now + *wait).time_since_epoch())) : Json{};
     };
     return {{"kind", status.kind},
-            {"policy", status.policy.empty() ? Json{} : Json(status.policy)},
+            {"policy", text_or_null(status.policy)},
             {"nodes_up", status.nodes_up},
             {"cores_up", status.cores.value()},
             {"free_cores", status.free.value()},
@@ -41,7 +38,7 @@ Json site(const SiteListing& site, TimePoint now) {
     };
     Json out{{"name", site.name},
              {"state", state_of(site)},
-             {"reason", site.trouble.empty() ? Json{} : Json(site.trouble)},
+             {"reason", text_or_null(site.trouble)},
              {"number", site.number},
              {"system", if_known(gathered(site, &NodeShape::system))},
              {"features", if_known(gathered(site, &NodeShape::features))},
@@ -61,9 +58,8 @@ Json account(const AccountStatus& account, const std::string& site) {
             {"balance", account.has_grants ? Json(account.balance) : Json{}},
             {"charged", account.charged},
             {"overdrawn", account.has_grants && account.balance <= 0},
-            {"expires",
-             account.expires ? Json(in_seconds(account.expires->time_since_epoch())) : Json{}},
-            {"site", site.empty() ? Json{} : Json(site)}};
+            {"expires", or_null(account.expires)},
+            {"site", text_or_null(site)}};
 }
 
 Json period(const DiagPeriod& period) {
