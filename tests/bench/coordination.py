@@ -6,15 +6,14 @@ job's answer is verified. Exits with 1 unless each target is shown to be met.
 
 import argparse
 import sys
-from pathlib import Path
 
 import harness
 import machine
 import pairs
+import sections
 from commands import BenchError
 from parts import Settings, hooks, imbalance, paper, slurm
 from programs import NasBuild
-from schedulers import Tercet
 
 PARTS = {"paper": paper, "slurm": slurm, "imbalance": imbalance, "hooks": hooks}
 VERDICTS = (
@@ -62,17 +61,8 @@ def measure(arguments: argparse.Namespace) -> bool:
     if settings.cores < 2:
         raise BenchError("there is only one core here, so none to move. Use a larger machine.")
 
-    holds = True
-    for name, part in PARTS.items():
-        if name in arguments.only:
-            section = part.measure(settings)
-            print(f"\n## {name}\n\n{section}\n", flush=True)
-            holds &= section.holds()
-    print(pairs.METHOD, VERDICTS)
-    print(f"Rounds: {settings.rounds} of a workload, {2 * settings.rounds} of a single job.")
-    print("Version:", Tercet(Path.cwd()).version())
-    print("Machine:", machine.describe(Path.cwd()))
-    return holds
+    rounds = f"Rounds: {settings.rounds} of a workload, {2 * settings.rounds} of a single job."
+    return sections.report(PARTS, arguments.only, settings, f"{pairs.METHOD} {VERDICTS}\n{rounds}")
 
 
 def main() -> int:

@@ -5,13 +5,11 @@ Exits with 1 unless every target is met.
 
 import argparse
 import sys
-from pathlib import Path
 
 import harness
-import machine
 import pairs
+import sections
 from loads import deep_queue, large_machine, soak
-from schedulers import Tercet
 
 PARTS = {"queue": deep_queue, "machine": large_machine, "soak": soak}
 
@@ -31,16 +29,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def measure(arguments: argparse.Namespace) -> bool:
-    holds = True
-    for name, part in PARTS.items():
-        if name in arguments.only:
-            section = part.measure(arguments.percent / 100)
-            print(f"\n## {name}\n\n{section}\n", flush=True)
-            holds &= section.holds()
-    print(pairs.METHOD)
-    print("Version:", Tercet(Path.cwd()).version())
-    print("Machine:", machine.describe(Path.cwd()))
-    return holds
+    return sections.report(PARTS, arguments.only, arguments.percent / 100, pairs.METHOD)
 
 
 def main() -> int:
