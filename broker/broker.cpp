@@ -156,14 +156,15 @@ bool Broker::trusts_records_of(const std::string& name, Moment now) {
 
 void Broker::on_site_up(const std::string& name) {
     Site& site = sites_.at(name);
-    site = {.record = site.record, .sample = site.sample, .is_up = true, .owes_ack = true};
+    on_site_down(name);
+    site.is_up = site.owes_ack = true;
 }
 
 void Broker::on_site_down(const std::string& name) {
     const auto found = sites_.find(name);
     if (found == sites_.end()) return;
     Site& site = found->second;
-    site = {.record = site.record, .sample = site.sample};
+    site = {.record = std::move(site.record), .sample = std::move(site.sample)};
 }
 
 void Broker::on_report(const std::string& name, SiteReport report, BrokerOutbox& out) {

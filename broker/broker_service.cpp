@@ -211,7 +211,7 @@ void BrokerService::on_answer(BrokerOutbox::Answer& answer) {
 /// Whether the call is about one job, whose site need not be asked first.
 bool BrokerService::is_on_record(const JobsCall& call, Moment now) {
     const auto job = call.name ? store_.jobs().submission_of(call.name->id) : std::nullopt;
-    return job && !store_.is_on_its_way(job->id) && broker_.trusts_records_of(job->site, now);
+    return job && broker_.trusts_records_of(job->site, now) && !store_.is_on_its_way(job->id);
 }
 
 JobsReply BrokerService::jobs_for(const JobsCall& call, const Viewer& caller) const {
