@@ -10,6 +10,7 @@
 #include "common/idiom.h"
 #include "common/os/files.h"
 #include "common/os/process.h"
+#include "common/os/umask.h"
 #include "common/pilot.h"
 #include "common/remote_broker.h"
 #include "common/roster.h"
@@ -40,12 +41,6 @@ void object(const JobSpec& spec, const InputError& error) {
     if (!may_go_abroad(spec)) throw InputError{error};
     warn(
         fmt::format("{} The job fails unless its site has it.", split(error.what(), '\n').front()));
-}
-
-std::uint32_t current_umask() {
-    const mode_t mask = ::umask(0);
-    ::umask(mask);
-    return mask;
 }
 
 /// What Slurm and PBS tell a job of its submission.
@@ -148,7 +143,7 @@ SubmitCall JobRequest::to_call(std::optional<Script> script, Words arguments,
     Program& program = spec.program;
     program.workdir = os::absolute_path(program.workdir.empty() ? "." : program.workdir);
     check_files(spec);
-    program.umask = current_umask();
+    program.umask = os::current_umask();
     program.soft_limits = os::soft_limits();
     program.arguments = std::move(arguments);
     program.idiom.variables = idiom_variables(draft_, spec, has("cpus-per-task"));

@@ -13,6 +13,7 @@
 
 #include "common/error.h"
 #include "common/os/files.h"
+#include "common/os/umask.h"
 #include "common/text.h"
 
 namespace tercet::exporting {
@@ -45,9 +46,7 @@ private:
 }
 
 mode_t mode_of_new_files() {
-    const mode_t mask = ::umask(0);
-    ::umask(mask);
-    return 0666 & ~mask;
+    return 0666 & ~os::current_umask();
 }
 
 }  // namespace

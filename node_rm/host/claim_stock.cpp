@@ -17,9 +17,8 @@ constexpr std::size_t most_spares = 128;
 
 ClaimStock::ClaimStock(std::string spool) : spool_(std::move(spool)) {
     for (const std::string& name : os::list_folder(spool_)) {
-        if (name.starts_with(spare_prefix)) spares_.push_back(fmt::format("{}/{}", spool_, name));
+        if (name.starts_with(spare_prefix)) ::unlink(fmt::format("{}/{}", spool_, name).c_str());
     }
-    clear();
 }
 
 Claim ClaimStock::create(const std::string& path, const ClaimTerms& terms) {

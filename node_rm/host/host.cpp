@@ -160,7 +160,9 @@ os::Fd Host::write_errand(const Launch& launch, const Grant& grant, const Launch
         .owner = submission.owner,
         .program = submission.spec.program,
         .environment = environment.entries(),
-        .script_path = (is_ours ? shepherds_.folder_of(shepherd) : folder.inner()) + "/script",
+        .script_path =
+            fmt::format("{}/{}", is_ours ? shepherds_.folder_of(shepherd) : folder.inner(),
+                        shepherd::script_file),
         .kill_grace = launch.kill_grace,
         .warning = submission.spec.warning,
         .node = premises_.shape.name,

@@ -90,19 +90,17 @@ void ShepherdPool::tidy(Instant now) {
     std::erase_if(idle_, [&](const Idle& idle) { return now - idle.since > max_idle_time; });
     for (pid_t child = 0; (child = ::waitpid(-1, nullptr, WNOHANG)) > 0;) shepherds_.erase(child);
 
-    std::error_code ignored;
-    for (std::filesystem::directory_iterator entry{spool_, ignored}, end; entry != end;
-         entry.increment(ignored)) {
-        const std::string name = entry->path().filename();
+    for (const std::string& name : os::list_folder(spool_)) {
         const auto pid = name.starts_with(folder_prefix)
                              ? whole_number(name.substr(folder_prefix.size()))
                              : std::nullopt;
         if (!pid || ::kill(static_cast<pid_t>(*pid), 0) == 0) continue;
         // One that was killed has left its job's script, and perhaps the job's own files.
-        ::unlink((entry->path() / "script").c_str());
-        ::rmdir((entry->path() / shepherd::spare_folder).c_str());
-        if (::rmdir(entry->path().c_str()) != 0)
-            ::rename(entry->path().c_str(), fmt::format("{}/left-by-{}", spool_, *pid).c_str());
+        const std::filesystem::path folder = std::filesystem::path{spool_} / name;
+        ::unlink((folder / shepherd::script_file).c_str());
+        ::rmdir((folder / shepherd::spare_folder).c_str());
+        if (::rmdir(folder.c_str()) != 0)
+            ::rename(folder.c_str(), fmt::format("{}/left-by-{}", spool_, *pid).c_str());
     }
 }
 

@@ -1,10 +1,9 @@
 // All that an attempt goes through before its first process starts.
-#include <sys/stat.h>
-
 #include "bus/terminal.h"
 #include "common/error.h"
 #include "common/os/files.h"
 #include "common/os/local_socket.h"
+#include "common/os/umask.h"
 #include "common/parse.h"
 #include "common/text.h"
 #include "node_rm/shepherd/scripts.h"
@@ -52,7 +51,7 @@ void Tending::start(const os::Fd& script) {
 
 std::string Tending::run_node_script(std::string_view role, const std::string& path) const {
     if (path.empty()) return {};
-    ::umask(022);
+    const os::BorrowedUmask mask{022};
     const AttemptId attempt = errand_.crew.attempt;
     // None of the job's own environment, which is its user's to choose.
     return run_script(role, path,

@@ -13,6 +13,7 @@
 #include "common/idiom.h"
 #include "common/os/files.h"
 #include "common/os/process.h"
+#include "common/os/umask.h"
 #include "common/os/users.h"
 #include "common/text.h"
 #include "node_rm/host/cgroup.h"
@@ -86,7 +87,6 @@ pid_t start_in_workdir(const Errand& errand, Start start, std::span<const int> s
 pid_t open_and_start(const Errand& errand, Start start, const JobFolder& folder,
                      const os::Fd& script, std::vector<os::Fd> terminal) {
     const Program& program = errand.program;
-    ::umask(077);
     try {
         if (!program.script.empty()) copy_script(script, errand.script_path);
         write_job_files(folder.inner(), errand.crew, Environment{errand.environment});
@@ -94,7 +94,7 @@ pid_t open_and_start(const Errand& errand, Start start, const JobFolder& folder,
     } catch (const os::Exhausted& error) {
         throw NoRoom{error.what()};
     }
-    ::umask(program.umask);
+    const os::BorrowedUmask mask{program.umask};
 
     terminal.resize(3);
     os::Fd& input = terminal[STDIN_FILENO];

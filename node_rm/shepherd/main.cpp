@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "common/os/files.h"
 #include "common/os/local_socket.h"
@@ -64,6 +65,7 @@ void report_probe(const std::vector<std::string>& arguments) {
 }  // namespace tercet
 
 int main(int argc, char** argv) {
+    ::umask(077);
     for (const int signal : tercet::shepherd::ignored_signals) std::signal(signal, SIG_IGN);
     try {
         if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) tercet::os::fail("become", "a subreaper");

@@ -35,7 +35,8 @@ inline constexpr std::string_view out_of_space = "there is no room in ";
 /// back.
 inline constexpr std::array ignored_signals{SIGUSR1, SIGUSR2};
 
-/// In a shepherd's own folder: an empty TMPDIR that it keeps for its next job.
+/// In a shepherd's own folder: its job's script, and an empty TMPDIR that it keeps for the next.
+inline constexpr std::string_view script_file = "script";
 inline constexpr std::string_view spare_folder = "spare-tmp";
 
 /// What a shepherd writes to the doorbell.

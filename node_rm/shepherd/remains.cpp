@@ -40,7 +40,6 @@ bool move_to_new_name(const std::string& from, const std::string& to) {
 }  // namespace
 
 void Remains::prepare(const Errand& errand, const JobFolder& folder) {
-    ::umask(077);  // It may still be the last job's.
     const bool has_kept_one = is_own_users(errand) && !folder_.empty();
     if (has_kept_one && move_to_new_name(folder_, folder.path)) {
         folder_.clear();
@@ -52,7 +51,6 @@ void Remains::prepare(const Errand& errand, const JobFolder& folder) {
 }
 
 void Remains::clear_away(const Errand& errand, const JobFolder& folder, Duration run_time) {
-    ::umask(077);
     if (is_own_users(errand) && !errand.program.script.empty()) keep_script(errand);
     // An epilog may unmount the folder's file system.
     if (errand.scripts.epilog.empty()) {
@@ -72,17 +70,12 @@ void Remains::drop() {
 void Remains::keep_script(const Errand& errand) {
     const std::string& script = errand.script_path;
     const std::string folder = os::folder_of(script);
-    bool is_alone = true;
-    std::error_code missing;
-    for (std::filesystem::directory_iterator entry{folder, missing}, end; entry != end;
-         entry.increment(missing))
-        is_alone &= entry->path().native() == script;
-    if (is_alone && is_as_made(script, S_IFREG)) {
+    if (is_as_made(script, S_IFREG) && os::list_folder(folder).size() == 1) {
         script_ = script;
         return;
     }
     ::unlink(script.c_str());
-    if (std::filesystem::is_empty(folder, missing) || missing) return;
+    if (os::list_folder(folder).empty()) return;
     const AttemptId attempt = errand.crew.attempt;
     const std::string kept =
         fmt::format("{}/{}.{}", os::folder_of(folder), attempt.job.value(), attempt.number);

@@ -5,12 +5,11 @@
 #include <csignal>
 #include <cstdio>
 
-#include <sys/stat.h>
-
 #include "bus/relay_client.h"
 #include "common/error.h"
 #include "common/os/files.h"
 #include "common/os/process.h"
+#include "common/os/umask.h"
 #include "common/text.h"
 #include "node_rm/steps/job_files.h"
 
@@ -38,7 +37,6 @@ int run(const std::vector<std::string>& words) {
     if (index == crew.own)
         os::execute("/bin/sh", std::array<std::string, 3>{"sh", "-c", line}, environment);
 
-    const mode_t mask = ::umask(0);
     const Part& part = crew.parts[index];
     const os::Signals signals{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     const auto outcome = relay(
@@ -47,7 +45,7 @@ int run(const std::vector<std::string>& words) {
          .opening = {.kind = RelayKind::open,
                      .attempt = crew.attempt,
                      .command = RemoteCommand{line, environment.entries(), os::absolute_path("."),
-                                              mask, os::soft_limits()}},
+                                              os::current_umask(), os::soft_limits()}},
          .signals = signals.fd(),
          .on_signal = [&] {
              const int signal = signals.take().value_or(0);
