@@ -27,6 +27,9 @@ void note_start(Prospect& prospect, Projection::Start start,
     const bool is_unprotected =
         (may_be_overtaken || prospect.cause == Cause::limit) && !prospect.has_reservation;
     prospect.is_rough = prospect.start && (!start.node || is_unprotected);
+    // A sweep of a long queue takes many passes, and has not come to it.
+    if (prospect.cause == Cause::next && prospect.ahead > 0 && start.time > now.steady + 1s)
+        prospect.reason = "it fits, but the jobs ahead of it come first";
 }
 
 }  // namespace

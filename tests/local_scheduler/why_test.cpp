@@ -33,6 +33,17 @@ TEST(Why, KnowsThatNobodyOvertakesWithoutBackfilling) {
     EXPECT_EQ(brief.start, site.now().utc + 30min);
 }
 
+TEST(Why, DoesNotPromiseFreeCoresThatGoToAJobAhead) {
+    TestSite site{"easy", {4}};
+    site.at_once([&] {
+        const JobId first = site.submit("first", rigid(4), 10min);
+        const Prospect second = site.why(site.submit("second", rigid(4), 10min));
+        EXPECT_EQ(site.why(first).reason, "about to start");
+        EXPECT_EQ(second.reason, "it fits, but the jobs ahead of it come first");
+        EXPECT_EQ(second.start, site.now().utc + 10min);
+    });
+}
+
 TEST(Why, HasNoStartForAJobThatNeedsSomeoneToAct) {
     TestSite site{"easy", {8, 2}};
     site.scheduler().on_node_down("n1", site.now());
