@@ -69,9 +69,11 @@ bool Job::correct(std::uint32_t number, const std::string& node, const Outcome& 
 
     const bool is_current = current_attempt() == &attempt;
     attempt.outcome = outcome;
-    attempt.end_time = outcome.time;
+    // The node's calendar may have been set since then.
+    attempt.outcome->time = std::max(outcome.time, attempt.start_time.value_or(outcome.time));
+    attempt.end_time = attempt.outcome->time;
     attempt.usage = outcome.usage;
-    if (is_current) finish(outcome);
+    if (is_current) finish(Outcome{*attempt.outcome});
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "common/text.h"
+#include "local_scheduler/reported_time.h"
 #include "local_scheduler/scheduler.h"
 
 namespace tercet {
@@ -62,9 +63,7 @@ void Scheduler::on_part_ended(Job& job, SiteNode& node, Outcome outcome, Moment 
     attempt.allocations[part].has_ended = true;
     node.remove(job.id());
     sweep_.is_stale = true;
-    // Its node's calendar may have been set since then.
-    outcome.time =
-        std::min(std::max(outcome.time, attempt.start_time.value_or(TimePoint{})), now.utc);
+    outcome.time = believable(outcome.time, attempt.start_time, now);
     judge_node(node, job, outcome, out);
     note_pace(node, job, outcome, now.steady);
     if (const auto usage = std::exchange(outcome.usage, {})) add_usage(attempt, *usage);

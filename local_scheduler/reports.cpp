@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "local_scheduler/figures.h"
+#include "local_scheduler/reported_time.h"
 #include "local_scheduler/scheduler.h"
 
 namespace tercet {
@@ -125,7 +126,7 @@ void Scheduler::on_status(SiteNode& node, const AttemptStatus& status, Moment no
         const bool is_changed =
             is_resized || is_starting || allocation.fixed_because != status.fixed_because;
         note_cores(*job, part, status, now, out);
-        note_processes(*job, node, status, out);
+        note_processes(*job, node, status, now, out);
         allocation.fixed_because = status.fixed_because;
         if (part == 0) attempt.deadline = status.deadline;
         // An agent that was restarted has measured nothing yet.
@@ -152,16 +153,21 @@ void Scheduler::on_stray(SiteNode& node, const AttemptStatus& status, Moment now
     }
     sweep_.is_stale |= node.strays.erase(status.attempt) > 0;
     Job* job = jobs_.find(status.attempt.job);
+    Outcome outcome = *status.outcome;
+    outcome.time = believable(outcome.time, {}, now);
     if (!job) {
-        out.late_outcomes.push_back({status.attempt, node.name(), *status.outcome});
+        out.late_outcomes.push_back({status.attempt, node.name(), std::move(outcome)});
     } else if (is_late_completion(*job, node, status)) {
-        Outcome& outcome = job->attempts.back().outcome.emplace(*status.outcome);
+        Attempt& attempt = job->attempts.back();
+        outcome.time = believable(outcome.time, attempt.start_time, now);
         outcome.usage.reset();
+        attempt.outcome = std::move(outcome);
         conclude(*job, now, out);
-    } else if (job->correct(status.attempt.number, node.name(), *status.outcome)) {
-        const bool need_not_run_again = status.outcome->state == JobState::completed &&
-                                        status.attempt.number == job->attempts.size();
-        need_not_run_again ? finish(*job, *status.outcome, now, out) : jobs_.update(*job);
+    } else if (job->correct(status.attempt.number, node.name(), outcome)) {
+        const bool need_not_run_again =
+            outcome.state == JobState::completed && status.attempt.number == job->attempts.size();
+        need_not_run_again ? finish(*job, Outcome{job->attempts.back().outcome.value()}, now, out)
+                           : jobs_.update(*job);
     }
 }
 
@@ -178,29 +184,29 @@ void Scheduler::note_cores(Job& job, std::size_t part, const AttemptStatus& stat
         if (kind == EventKind::resized) event.detail = status.resized_because;
     };
 
+    const TimePoint changed_at = believable(status.changed, attempt.start_time, now);
     const bool is_size_zero = job.geometry.is_size_zero();
     const bool was_suspended = allocation.cores == 0_cores && !is_size_zero;
     const bool has_moved = allocation.cpus != status.cpus;
     if (attempt.start_time && (has_moved || status.suspended != was_suspended)) {
         if (allocation.cores != status.cores) ++attempt.resizes;
-        attempt.count_until(std::min(status.changed, now.utc));
+        attempt.count_until(changed_at);
     }
     allocation.cores = status.cores;
     allocation.cpus = status.cpus;
 
     if (!attempt.start_time) {
         if (part > 0) return;
-        // Its node's calendar may have been set since then.
-        const TimePoint sent = std::exchange(attempt.counted_until, {}).value_or(TimePoint{});
-        attempt.start_time = std::min(std::max(*status.start_time, sent), now.utc);
+        const std::optional<TimePoint> sent = std::exchange(attempt.counted_until, {});
+        attempt.start_time = believable(*status.start_time, sent, now);
         for (const Allocation& each : attempt.allocations)
             note_cores_of(each, EventKind::started, *attempt.start_time);
     } else if (status.suspended != was_suspended) {
         note_cores_of(allocation, status.suspended ? EventKind::suspended : EventKind::resumed,
-                      status.changed);
+                      changed_at);
     } else if (has_moved) {
         teams_recorded_until_.erase(job.id());
-        note_cores_of(allocation, EventKind::resized, status.changed);
+        note_cores_of(allocation, EventKind::resized, changed_at);
     }
     const bool stands_still =
         !is_size_zero && std::ranges::count(attempt.allocations, 0_cores, &Allocation::cores) > 0;
@@ -209,7 +215,7 @@ void Scheduler::note_cores(Job& job, std::size_t part, const AttemptStatus& stat
 }
 
 void Scheduler::note_processes(Job& job, const SiteNode& node, const AttemptStatus& status,
-                               SiteOutbox& out) {
+                               Moment now, SiteOutbox& out) {
     // An agent that was restarted may no longer know the processes of a job that has ended.
     if (status.processes.empty()) return;
     std::vector<Step>& steps = job.attempts.back().steps;
@@ -220,13 +226,14 @@ void Scheduler::note_processes(Job& job, const SiteNode& node, const AttemptStat
     processes = processes_on(node.name(), steps);
     if (processes == before) return;
 
+    const TimePoint changed_at = believable(status.changed, job.attempts.back().start_time, now);
     if (std::ranges::equal(processes, before, is_same_place)) {
         TimePoint& until = teams_recorded_until_[job.id()];
-        until = std::max(until, status.changed);
-        if (until - status.changed >= team_changes_in_burst * team_change_interval) return;
+        until = std::max(until, changed_at);
+        if (until - changed_at >= team_changes_in_burst * team_change_interval) return;
         until += team_change_interval;
     }
-    Event& event = note(EventKind::observed, job, status.changed, out);
+    Event& event = note(EventKind::observed, job, changed_at, out);
     event.node = node.name();
     event.processes = std::move(processes);
 }

@@ -378,7 +378,7 @@ private:
     void note_cores(Job& job, std::size_t part, const AttemptStatus& status, Moment now,
                     SiteOutbox& out);
     void take_back(Job& job, SiteNode& node, Moment now, SiteOutbox& out);
-    void note_processes(Job& job, const SiteNode& node, const AttemptStatus& status,
+    void note_processes(Job& job, const SiteNode& node, const AttemptStatus& status, Moment now,
                         SiteOutbox& out);
     Job* job_for(const SiteNode& node, AttemptId attempt);
 

@@ -66,6 +66,28 @@ TEST(LostNode, MayYetSaySoWhileTheJobIsBeingEndedOnAnother) {
     EXPECT_EQ(site.started().size(), 1);
 }
 
+TEST(LostNode, CannotDateALateCompletionBeforeTheStartOrAfterNow) {
+    for (const Duration skew : {Duration{-14 * 24h}, Duration{14 * 24h}}) {
+        for (const int nodes : {1, 2}) {
+            TestSite site{"easy", std::vector(nodes, 1)};
+            const TimePoint start = site.now().utc;
+            const JobId id = site.submit(job_that(true, nodes));
+            site.lose("n1");
+            site.end(id, {.state = JobState::completed, .time = start + skew});
+            if (nodes == 2) site.cut_off("n2");
+            site.wait(10min);
+            site.rejoin("n1");
+            if (nodes == 2) site.rejoin("n2");
+
+            const Job& job = site.job(id);
+            ASSERT_EQ(job.state, JobState::completed);
+            EXPECT_EQ(job.end_time, skew < 0s ? start : site.now().utc);
+            EXPECT_EQ(job.attempts.back().end_time, job.end_time);
+            EXPECT_LE(job.core_seconds(), nodes * in_seconds(10min));
+        }
+    }
+}
+
 TEST(LostNode, IsBlamedWhenTheLauncherOnAnotherFails) {
     TestSite site{"easy", {1, 1, 1}};
     const JobId job = site.submit(job_that(true, 2));

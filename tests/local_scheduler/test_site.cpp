@@ -116,7 +116,7 @@ Verdict TestSite::control(Verb verb, JobSpan jobs, CoreRange cores_per_task) {
 
 void TestSite::end(JobId id, Outcome outcome, const std::string& node) {
     const Attempt& attempt = job(id).attempts.back();
-    outcome.time = now_.utc;
+    if (outcome.time == TimePoint{}) outcome.time = now_.utc;
     nodes_.at(node.empty() ? attempt.allocations.at(0).node : node)
         .manager->on_observation({.attempt = {id, attempt.number},
                                   .start_time = attempt.start_time,

@@ -46,7 +46,7 @@ public:
     Moment now() const { return now_; }
     Verdict control(Verb verb, JobSpan jobs, CoreRange cores_per_task = {});
     void finish(JobId id) { end(id, {.state = JobState::completed}); }
-    /// On `node`, or else on its first.
+    /// On `node`, or else on its first. Now, unless the outcome has a time.
     void end(JobId id, Outcome outcome, const std::string& node = {});
     void observe(const Observation& observation);
     /// Has a running job time some iterations, in which this share of the work is serial.
