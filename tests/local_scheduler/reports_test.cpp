@@ -58,11 +58,10 @@ TEST(Reports, OfAJobBeyondTheHooksReachTakeItsCoresOffTheTable) {
 TEST(Reports, OfATeamThatKeepsChangingDoNotFloodTheTrace) {
     TestSite site{"cpum", {2}};
     const JobId job = site.submit("job", rigid(2));
+    const TimePoint start = site.now().utc;
     for (std::uint32_t second = 0; second <= 600; ++second) {
-        site.observe({{job, 1},
-                      moment_at(second * 1s).utc,
-                      moment_at(0s).utc,
-                      {{.pid = 9, .threads = 1 + second % 2}}});
+        site.observe({{job, 1}, site.now().utc, start, {{.pid = 9, .threads = 1 + second % 2}}});
+        site.wait(1s);
     }
     EXPECT_EQ(std::ranges::count(site.events(), EventKind::observed, &Event::kind), 1 + 32 + 10);
     EXPECT_EQ(site.job(job).attempts[0].steps[0].processes[0].threads, 1);
