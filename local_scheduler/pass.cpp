@@ -142,8 +142,11 @@ void Scheduler::take_turns(Budget& budget, Moment now, SiteOutbox& out) {
             sweep_.next_in_line = place.next();
             continue;
         }
+        // If it loses its reservation, jobs that have had their turn may want that room.
+        const bool had_reservation = plan_.reservations().contains(place.job);
         plan_.unreserve(place.job);
         if (is_at_limit(place.job, entry->second, out)) {
+            sweep_.is_stale |= had_reservation;
             rulebook_->keep_room_for(place.job, *entry->second.standing);
             sweep_.next_in_line = place.next();
             --budget.looks;
@@ -161,6 +164,7 @@ void Scheduler::take_turns(Budget& budget, Moment now, SiteOutbox& out) {
         if (take_turn(job, now, out))
             budget.changes -= preempting_.contains(place.job) ? changes_in_a_preemption
                                                               : changes_in_a_start(open_nodes_);
+        sweep_.is_stale |= had_reservation && jobs_.queue().is_parked(place.job);
     }
 }
 

@@ -51,6 +51,21 @@ TEST(Limits, AJobAtOneHoldsNobodyBack) {
     EXPECT_EQ(site.job(second).reason, "at the limit of 1 running job for each user");
 }
 
+TEST(Limits, AReservationThatIsLostToOneKeepsNobodyWaiting) {
+    auto site = TestSite::with(
+        "site.policy = 'conservative'\n[[limits]]\nper = 'user'\nmax_eligible = 1", {2});
+    const JobId running = site.submit("running", rigid(2), 1h);
+    JobSpec held = spec_of("elder", rigid(2));
+    held.held = true;
+    const JobId elder = site.submit(held);
+    ASSERT_TRUE(site.why(site.submit("younger", rigid(2), 1h)).has_reservation);
+    site.at_once([&] {
+        site.control(Verb::release, {elder});
+        site.finish(running);
+    });
+    EXPECT_THAT(site.started(), ElementsAre("running", "elder"));
+}
+
 TEST(Limits, AUsersSmallJobsDoNotCostTheirLargeOneItsReservation) {
     TestSite site = easy_site("[[limits]]\nper = 'user'\nmax_running = 1", {4});
     submit(site, "running", 2, 2h, {.user = 1});
