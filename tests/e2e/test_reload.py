@@ -120,6 +120,7 @@ def test_daemons_reload_the_file_that_they_were_started_with(tercet: Tercet) -> 
         tercet.write("etc.toml", noting_prolog(tercet))
         os.kill(daemons[1].pid, signal.SIGHUP)
         await_logs("Reloaded", 2)
+        eventually(lambda: tercet.json("sites"), lambda sites: any(site["nodes"] for site in sites))
         job = tercet.submit("true")
         job.completes()
         assert tercet.read("prologs").split() == [job.name]
