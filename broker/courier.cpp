@@ -1,6 +1,7 @@
 #include "broker/courier.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/log.h"
 #include "common/text.h"
@@ -18,6 +19,7 @@ constexpr std::size_t errors_logged = 300;
 void Courier::add(const Notice& notice) {
     database_.write("INSERT INTO notices VALUES (NULL, ?, 0, 0, ?)", notice.submission,
                     notice.json);
+    has_new_ = true;
     look_at_ = {};
 }
 
@@ -36,6 +38,8 @@ Instant Courier::poll(const std::string& path, Duration timeout, Moment now) {
 
 void Courier::start_due(const std::string& path, Duration timeout, Moment now) {
     look_at_ = never;
+    // Or it might tell of something that a crash then undoes.
+    if (std::exchange(has_new_, false)) database_.commit();
     Rows rows = database_.read(
         "SELECT serial, submission, tries, due, json FROM notices ORDER BY due, serial");
     while (running_.size() < max_running && rows.next()) {

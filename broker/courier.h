@@ -19,7 +19,8 @@ public:
         : database_(database), start_(std::move(start)) {}
 
     void add(const Notice& notice);
-    /// With no `path`, it starts nothing. Returns when it next has something to do.
+    /// With no `path`, it starts nothing. It may commit, so the store must be consistent. Returns
+    /// when it next has something to do.
     Instant poll(const std::string& path, Duration timeout, Moment now);
 
 private:
@@ -38,6 +39,7 @@ private:
     std::list<Delivery> running_;
     /// Until then the store has nothing that could start.
     Instant look_at_;
+    bool has_new_ = false;  ///< A notice that may not be committed yet.
 };
 
 }  // namespace tercet

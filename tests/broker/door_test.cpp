@@ -207,6 +207,20 @@ TEST(Notices, DoNotWaitForACalendarThatHasBeenSetBack) {
     EXPECT_THAT(deliver(rig), ElementsAre("END"));
 }
 
+TEST(Notices, GoOnlyOnceTheyAreOnRecord) {
+    Rig rig{{.notify = "/notify"}};
+    rig.site.end(rig.submit(with_mail("END")), JobState::completed);
+    rig.settle();
+    std::vector<bool> was_on_record;
+    Courier courier{rig.store, [&](const Command&, Instant) -> std::unique_ptr<CommandRun> {
+                        was_on_record.push_back(!rig.store.has_uncommitted());
+                        throw Error{"The broker dies here."};
+                    }};
+    courier.add({JobId{1}, rig.commands.at(0)->command.input});
+    EXPECT_THROW(courier.poll("/notify", 1s, moment_at(0s)), Error);
+    EXPECT_THAT(was_on_record, ElementsAre(true));
+}
+
 TEST(Notices, GoAFewAtATime) {
     Rig rig{{.notify = "/notify"}};
     for (int i = 0; i < 10; ++i) rig.site.end(rig.submit(with_mail("END")), JobState::completed);
