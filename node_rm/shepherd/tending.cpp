@@ -121,10 +121,14 @@ void Tending::wind_up() {
     Outcome& outcome = progress_.outcome;
     if (steward_) {
         if (terminal_) os::send_parcel(std::exchange(terminal_, {}), encode(outcome));
-        steward_->dismiss();
+        // Before it begins to exit: a leak checker then stops its threads, which this could undo.
         if (has_steward_) ::kill(steward_->pid(), SIGCONT);
+        steward_->dismiss();
         const Instant give_up_at = Moment::now().steady + farewell_patience;
         while (has_steward_ && Moment::now().steady < give_up_at) wait(give_up_at);
+        // We must reap it ourselves, as its usage holds that of the ranks that it started.
+        if (has_steward_) ::kill(steward_->pid(), SIGKILL);
+        while (has_steward_) wait(Moment::now().steady + ending_interval);
         kill_descendants();
     }
     if (progress_.pid > 0) outcome.usage = usage_;
