@@ -69,7 +69,7 @@ def test_qsub(ours: Compat) -> None:
     (home := ours.tercet.folder / "house").mkdir()
     ours.tercet.environment["HOME"] = str(home)
     del ours.tercet.environment["OMPI_MCA_btl"]
-    script = "#PBS -N old -l nodes=2:ppn=2,pmem=10mb -l walltime=90\n#PBS -o logs -v A=1\n"
+    script = "#PBS -N old -l nodes=2:ppn=2,pmem=200mb -l walltime=90\n#PBS -o logs -v A=1\n"
     script += "echo $PWD $PBS_O_WORKDIR $A$B $(cat $PBS_NODEFILE); echo oops >&2\n"
     script += "mpirun -machinefile $PBS_NODEFILE printenv TERCET_NODE | sort | xargs"
     first = Job(ours.tercet, ours("qsub", "-h", "-N", "new", "-v", "B=2", stdin=script).strip())
@@ -77,7 +77,7 @@ def test_qsub(ours: Compat) -> None:
         "new",
         2,
         4,
-        20,
+        400,
         90,
     )
     script = "#PBS -J 1-2 -j oe -o $PBS_JOBNAME.^array_index^\n#PBS -l select=4:ncpus=1\n"
