@@ -13,6 +13,7 @@ namespace {
 constexpr double worthwhile = 0.93;
 /// Fewer laps are enough to see that a change has brought it down this far.
 constexpr double plainly_better = 0.85;
+constexpr std::uint32_t laps_to_condemn = 2 * page::laps_to_judge;
 constexpr Duration first_rest = 500ms;
 constexpr int rest_growth = 4;
 constexpr Duration longest_rest = 1h;
@@ -49,6 +50,7 @@ Shares unless_equal(Shares shares, CoreCount cores) {
 std::optional<Division> Balancer::on_sample(const Sample& sample, const Division& current,
                                             Instant now) {
     loads_ = sample.ranks;
+    if (passed_ && passed_->pattern != sample.pattern) passed_.reset();
     // Another loop's times cannot judge the change, so it has to be proposed afresh.
     if (trial_ && trial_->pattern != sample.pattern)
         return std::exchange(trial_, std::nullopt)->before;
@@ -56,6 +58,9 @@ std::optional<Division> Balancer::on_sample(const Sample& sample, const Division
 
     if (trial_) {
         if (auto undoing = judge(sample, current, now); undoing || trial_) return undoing;
+    } else if (passed_ && sample.laps >= laps_to_condemn &&
+               worthwhile * sample.time > passed_->time_before) {
+        return undo(*std::exchange(passed_, std::nullopt), sample, current, now);
     }
     std::optional<Division> change = propose(sample, current, now);
     if (change) trial_ = {current, sample.time, sample.pattern};
@@ -66,19 +71,30 @@ std::optional<Division> Balancer::on_sample(const Sample& sample, const Division
 std::optional<Division> Balancer::judge(const Sample& sample, const Division& current,
                                         Instant now) {
     const double ratio = sample.time / trial_->time_before;
-    if (ratio > plainly_better && sample.laps < 2 * page::laps_to_judge) return std::nullopt;
+    if (ratio > plainly_better && sample.laps < laps_to_condemn) return std::nullopt;
 
-    Division before = std::exchange(trial_, std::nullopt)->before;
-    Rest& rest = before.lending == current.lending ? balancing_rest_ : lending_rest_;
-    if (ratio <= 1) return std::nullopt;
+    Trial trial = *std::exchange(trial_, std::nullopt);
+    if (ratio > 1) return undo(std::move(trial), sample, current, now);
 
+    // If it was undone before, that was for iterations that had grown by themselves.
+    if (ratio <= plainly_better) rest_of(trial, current) = {};
+    passed_ = std::move(trial);
+    return std::nullopt;
+}
+
+Balancer::Rest& Balancer::rest_of(const Trial& trial, const Division& current) {
+    return trial.before.lending == current.lending ? balancing_rest_ : lending_rest_;
+}
+
+Division Balancer::undo(Trial trial, const Sample& sample, const Division& current, Instant now) {
+    Rest& rest = rest_of(trial, current);
     const std::chrono::duration<double> iterations{
         std::min(least_rest_in_iterations * sample.time, in_seconds(longest_rest))};
     rest.length =
         std::clamp(std::max(rest.length * rest_growth, std::chrono::round<Duration>(iterations)),
                    first_rest, longest_rest);
     rest.until = now + rest.length;
-    return before;
+    return std::move(trial.before);
 }
 
 std::optional<Division> Balancer::propose(const Sample& sample, const Division& current,
@@ -107,6 +123,7 @@ std::optional<Division> Balancer::propose(const Sample& sample, const Division& 
 
 Division Balancer::on_resize(const Division& current, CoreCount cores) {
     // Times on other cores cannot judge a change, so it has to be proposed afresh.
+    passed_.reset();
     const Division proven = trial_ ? std::exchange(trial_, std::nullopt)->before : current;
     const std::size_t ranks = proven.shares.size();
     if (ranks == 0 || ranks != loads_.size() || CoreCount::of(ranks) > cores)

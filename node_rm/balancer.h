@@ -1,5 +1,6 @@
 // Decides how one malleable job's ranks use its cores. Every change is on trial: if iterations come
-// out slower it is undone, and that kind of change waits longer each time before it is tried again.
+// out slower, at once or later, it is undone, and that kind of change waits longer each time before
+// it is tried again.
 #pragma once
 
 #include <optional>
@@ -43,6 +44,8 @@ private:
     };
 
     std::optional<Division> judge(const Sample& sample, const Division& current, Instant now);
+    Division undo(Trial trial, const Sample& sample, const Division& current, Instant now);
+    Rest& rest_of(const Trial& trial, const Division& current);
     std::optional<Division> propose(const Sample& sample, const Division& current,
                                     Instant now) const;
 
@@ -50,6 +53,8 @@ private:
     bool may_lend_;
     std::vector<RankLoad> loads_;
     std::optional<Trial> trial_;
+    /// The last change that passed. A few laps can flatter it, so it stays under watch.
+    std::optional<Trial> passed_;
     Rest balancing_rest_;
     Rest lending_rest_;
 };

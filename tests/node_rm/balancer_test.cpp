@@ -155,6 +155,51 @@ TEST(Lending, StartsOnlyWhereRanksWaitAndRegionsAreLong) {
     EXPECT_FALSE(lends({3, 2.9}, 2e-3));
 }
 
+/// A job on which lending has passed its trial.
+class GoodLending : public testing::Test {
+protected:
+    void SetUp() override {
+        job_.slowdown = [this](const Grant& grant, double) {
+            return growth_ * (grant.division.lending ? with_lending_ : 1);
+        };
+        node_.run(attempt_, job_, 12);
+        ASSERT_TRUE(lends());
+    }
+    bool lends() { return node_.grants[attempt_].division.lending; }
+    /// In how many of the next iterations it is on.
+    int lent_in(int iterations) {
+        int count = 0;
+        for (int iteration = 0; iteration < iterations; ++iteration) {
+            count += lends() ? 1 : 0;
+            node_.run(attempt_, job_, 1);
+        }
+        return count;
+    }
+
+    double with_lending_ = 0.7;
+    double growth_ = 1;
+    TestNode node_{2};
+    AttemptId attempt_ = node_.launch(malleable(1, 1, 2));
+    ModelJob job_{{3, 1}};
+};
+
+TEST_F(GoodLending, IsUndoneIfItTurnsSlowerLater) {
+    with_lending_ = 1.8;
+    EXPECT_LE(lent_in(300), 40);
+}
+
+TEST_F(GoodLending, StaysWhileItIsNoWorseThanWithout) {
+    with_lending_ = 1.03;
+    EXPECT_EQ(lent_in(100), 100);
+}
+
+TEST_F(GoodLending, SoonReturnsEachTimeThatIterationsGrowByThemselves) {
+    for (int time = 0; time < 5; ++time) {
+        growth_ *= 1.7;
+        EXPECT_GE(lent_in(60), 45) << time;
+    }
+}
+
 TEST(Lending, OutlastsAResizeOnlyOnceItHasPassedItsTrial) {
     for (const int iterations : {3, 12}) {
         TestNode node{4, {.balancing = Balancing::equal}};
