@@ -208,7 +208,9 @@ std::vector<Nominee> Resident::nominees(bool has_ended) {
         const auto is_of_its_step = [&](const Nominee& nominee) {
             return nominee.registration.place.step == member.place.step;
         };
-        if (member.place.step > 0 && !member.is_launcher &&
+        // Where a step has no seat, its processes only start it on other nodes.
+        const bool is_seated = member.place.portion.count > 0 || grant_.is_size_zero();
+        if (member.place.step > 0 && is_seated && !member.is_launcher &&
             std::ranges::none_of(found, is_of_its_step))
             add({.pid = member.pid, .place = member.place});
     }

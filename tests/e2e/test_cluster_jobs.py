@@ -148,6 +148,19 @@ def test_steps_spread_over_hosts_and_wait_for_cores(cluster: Cluster) -> None:
     assert len(cluster.alice.read("started").split()) == 5
 
 
+def test_step_is_shown_only_on_the_nodes_where_it_has_cores(tercet: Tercet) -> None:
+    del tercet.environment["OMPI_MCA_btl"]
+    # So that the remote shell stays on the first node for as long as the step lasts.
+    tercet.environment["OMPI_MCA_orte_leave_session_attached"] = "1"
+    tercet.up("--nodes 2 --cpus 1")
+    step = f"tercet run -n 1 -- sh -c 'touch $TERCET_NODE; {until('go')}'"
+    job = tercet.submit(f"{step} &\n{until('n01')}\n{step}", "-N 2 -n 2")
+    shown = eventually(
+        lambda: job["processes"], lambda now: len({each["node"] for each in now}) == 2
+    )
+    assert [(each["step"], each["node"]) for each in shown] == [(1, "n01"), (2, "n02")]
+
+
 def test_step_is_laid_out_over_its_jobs_nodes(tercet: Tercet) -> None:
     del tercet.environment["OMPI_MCA_btl"]
     tercet.up("--nodes 3 --cpus 4")
