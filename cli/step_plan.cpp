@@ -156,6 +156,7 @@ std::optional<std::vector<Seat>> StepPlan::seats_in(const Occupancy& taken) cons
 void settle_in(const SeatedStep& step, const Crew& crew, Environment& environment) {
     note_seats(step, environment);
     take_seat(crew.own, environment);
+    hold_open_mpi_folder(environment);
     direct_launchers(step, crew, std::string{environment.get(variable::folder).value()},
                      environment);
 }

@@ -83,6 +83,21 @@ void write_host_files_by_task(const std::string& folder, const std::string& suff
     os::write_file(folder + job_file::open_mpi_hosts + suffix, open_mpi);
 }
 
+void hold_open_mpi_folder(const Environment& environment) {
+    const std::string tmpdir{environment.get("TMPDIR").value_or("")};
+    // In a TMPDIR of the user's own, it would be left behind.
+    if (tmpdir.empty() ||
+        !environment.get(variable::folder).value_or("").starts_with(tmpdir + "/."))
+        return;
+    // Its settings decide whether the domain is part of the name.
+    const std::string host = host_name();
+    for (const std::string& name : {host, host.substr(0, host.find('.'))}) {
+        const std::string shared = fmt::format("{}/ompi.{}.{}", tmpdir, name, ::geteuid());
+        ::mkdir(shared.c_str(), 0700);
+        ::mkdir((shared + "/held").c_str(), 0700);
+    }
+}
+
 /// Hydra looks names up, and has the other nodes call back on that of its own.
 std::string mpich_name(const Crew& crew, std::size_t part) {
     const std::string& address = crew.parts.at(part).address;

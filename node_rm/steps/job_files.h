@@ -37,6 +37,10 @@ void write_host_files(const std::string& folder, const std::string& suffix, cons
 void write_host_files_by_task(const std::string& folder, const std::string& suffix,
                               const Crew& crew, const std::vector<std::size_t>& parts);
 
+/// Open MPI 4's launchers on a node share a folder in TMPDIR, and each removes it if it is empty,
+/// which can fail another that is just starting (its issue 8510). This keeps it from being empty.
+void hold_open_mpi_folder(const Environment& environment);
+
 /// What MPICH's launcher calls one of the crew's nodes.
 std::string mpich_name(const Crew& crew, std::size_t part);
 

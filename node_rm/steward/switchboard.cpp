@@ -13,6 +13,7 @@
 #include "common/os/process.h"
 #include "common/store/codec.h"
 #include "common/text.h"
+#include "node_rm/steps/job_files.h"
 #include "node_rm/steps/step_book.h"
 #include "node_rm/steward/protocol.h"
 
@@ -104,6 +105,7 @@ pid_t Switchboard::start(const RemoteCommand& command, std::span<const int> stre
     Environment environment{command.environment};
     environment.transplant(Environment{errand_.environment});
     take_seat(errand_.crew.own, environment);
+    hold_open_mpi_folder(environment);
     // The caller's may be one that only its node has, such as its TMPDIR.
     if (::chdir(command.workdir.c_str()) != 0 && ::chdir(errand_.program.workdir.c_str()) != 0)
         os::fail("enter the working folder", errand_.program.workdir);

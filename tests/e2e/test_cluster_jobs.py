@@ -161,6 +161,15 @@ def test_step_is_shown_only_on_the_nodes_where_it_has_cores(tercet: Tercet) -> N
     assert [(each["step"], each["node"]) for each in shown] == [(1, "n01"), (2, "n02")]
 
 
+def test_step_leaves_the_folder_that_open_mpis_launchers_share(tercet: Tercet) -> None:
+    del tercet.environment["OMPI_MCA_btl"]
+    tercet.up("--nodes 2 --cpus 1")
+    script = """for folder in $(tercet run -n 2 printenv OMPI_MCA_orte_top_session_dir); do
+        test -d "$folder" && echo kept
+    done"""
+    assert tercet.submit(script, "-N 2 -n 2").completes().split() == ["kept", "kept"]
+
+
 def test_step_is_laid_out_over_its_jobs_nodes(tercet: Tercet) -> None:
     del tercet.environment["OMPI_MCA_btl"]
     tercet.up("--nodes 3 --cpus 4")
