@@ -47,7 +47,8 @@ Condition parse_condition(Kind kind, std::string_view word) {
 }
 
 void parse_item(std::string_view item, std::vector<Condition>& conditions) {
-    const std::vector<std::string_view> words = split(item, ':');
+    std::vector<std::string_view> words = split(item, ':');
+    std::ranges::transform(words, words.begin(), trim);
     const bool is_bare = looks_like_id(words.front());
     const Kind kind = is_bare ? Kind::afterany : parse_kind(words.front());
     if (kind == Kind::singleton) {

@@ -20,6 +20,7 @@ TEST(DependencySyntax, IsSlurms) {
     const auto read = [](const char* text) { return to_string(Dependency::parse(text)); };
     EXPECT_EQ(read("afterok:3,afterok:4_2,5,AFTER:3d"), "afterok:3:4_2,afterany:5,after:3d");
     EXPECT_EQ(read("afterok:3:4?singleton"), "afterok:3?afterok:4?singleton");
+    EXPECT_EQ(read("1 :2?afterok: a :b"), "afterany:1?afterany:2?afterok:a?afterok:b");
     const auto problem = [&](const char* text) { return error_of([&] { read(text); }); };
     EXPECT_THAT(problem("afterok:1,after:2?after:3"), HasSubstr("both"));
     EXPECT_THAT(problem("afterok:"), HasSubstr("lacks a job"));
