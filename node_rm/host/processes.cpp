@@ -5,7 +5,9 @@
 #include <csignal>
 #include <set>
 
+#include <linux/kcmp.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/os/files.h"
@@ -141,6 +143,14 @@ bool is_running(pid_t pid) {
 
 std::vector<pid_t> threads_of(pid_t pid) {
     return numbers_in(fmt::format("/proc/{}/task", pid));
+}
+
+std::vector<pid_t> with_own_memory(std::vector<pid_t> pids) {
+    std::erase_if(pids, [](pid_t pid) {
+        const auto status = status_of(pid);
+        return !status || ::syscall(SYS_kcmp, pid, status->parent, KCMP_VM, 0, 0) == 0;
+    });
+    return pids;
 }
 
 Megabytes memory_of(const std::vector<pid_t>& pids) {

@@ -42,6 +42,9 @@ void continue_descendants(pid_t ancestor);
 /// False for a zombie too.
 bool is_running(pid_t pid);
 std::vector<pid_t> threads_of(pid_t pid);
+/// Leaves out those that run in their parents' memory, as a child of `system` does until its exec.
+/// Where the kernel will not tell, they stay.
+std::vector<pid_t> with_own_memory(std::vector<pid_t> pids);
 /// What they have resident. Pages of files and of shared memory count only for the process that has
 /// most of them, as ranks map the same ones. To tell exactly would take a walk of every page table.
 Megabytes memory_of(const std::vector<pid_t>& pids);

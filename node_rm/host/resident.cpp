@@ -138,10 +138,11 @@ void Resident::renew(Instant confirmed_at) const {
 }
 
 void Resident::watch_memory(const std::vector<pid_t>& pids) const {
-    const Megabytes in_use = memory_of(pids);
+    const std::vector<pid_t> owners = with_own_memory(pids);
+    const Megabytes in_use = memory_of(owners);
     claim_.note_memory(in_use);
     if (cgroup_ || grant_.memory == 0_mb || in_use <= grant_.memory) return;
-    if (exact_memory_of(pids) > grant_.memory) claim_.cancel(Recall::over_memory);
+    if (exact_memory_of(owners) > grant_.memory) claim_.cancel(Recall::over_memory);
 }
 
 /// Again at each inspection, as anybody may send SIGCONT. One that is cancelled gets its grace.

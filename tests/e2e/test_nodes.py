@@ -1,6 +1,8 @@
 """What a node offers and enforces: devices, threads, memory, steps and its own scripts."""
 
+import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -65,6 +67,29 @@ def test_job_over_its_memory_ends_with_that_reason(tercet: Tercet) -> None:
     greedy = tercet.submit_words("--mem", "60M", "--", sys.executable, "-c", hog.format("pass"))
     greedy.reaches(state="failed", reason="used more than its 60M of memory")
     assert (sharing["state"], tercet.node()["confinement"]) == ("running", "affinity")
+
+
+def test_memory_of_a_process_that_is_starting_another_counts_once(tercet: Tercet) -> None:
+    # Until the pipe has a writer, the child stays in its parent's memory, short of its exec.
+    os.mkfifo(tercet.folder / "pipe")
+    tercet.write(
+        "spawn.py",
+        "import os\n"
+        "data = b'x' * (100 << 20)\n"
+        "open('pid', 'w').write(str(os.getpid()))\n"
+        "stall = (os.POSIX_SPAWN_OPEN, 0, 'pipe', os.O_RDONLY, 0)\n"
+        "os.posix_spawn('/bin/true', ['true'], {}, file_actions=[stall])\n",
+    )
+    tercet.up("--cpus 1")
+    job = tercet.submit_words("--mem", "180M", "--", sys.executable, "spawn.py")
+    eventually(lambda: tercet.read("pid"))
+    eventually(lambda: subprocess.call(["pgrep", "-P", tercet.read("pid")]) == 0)
+    # A new agent looks at every job before it joins the site.
+    tercet.kill("node")
+    tercet.up()
+    with open(tercet.folder / "pipe", "r+b", buffering=0):
+        job.completes()
+    assert 100 <= job["peak_memory_mb"] < 180
 
 
 def test_each_job_has_its_own_tmpdir_unless_it_names_one(tercet: Tercet) -> None:
