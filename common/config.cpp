@@ -1,11 +1,7 @@
 #include "common/config.h"
 
-#include <array>
-#include <climits>
-
-#include <unistd.h>
-
 #include "common/batch_config.h"
+#include "common/pilot.h"
 #include "common/text.h"
 
 namespace tercet {
@@ -13,9 +9,7 @@ namespace tercet {
 std::string advertised_address(const std::string& listen, const std::string& advertise) {
     if (!advertise.empty() || listen.empty()) return advertise;
     if (!listen.starts_with("0.0.0.0:") && !listen.starts_with("[::]:")) return listen;
-    std::array<char, HOST_NAME_MAX + 1> name{};
-    ::gethostname(name.data(), HOST_NAME_MAX);
-    return name.data() + listen.substr(listen.rfind(':'));
+    return host_name() + listen.substr(listen.rfind(':'));
 }
 
 std::vector<std::string> LocalConfig::node_names() const {

@@ -1,5 +1,7 @@
 #include "node_rm/steps/job_files.h"
 
+#include <set>
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -91,7 +93,7 @@ void hold_open_mpi_folder(const Environment& environment) {
         return;
     // Its settings decide whether the domain is part of the name.
     const std::string host = host_name();
-    for (const std::string& name : {host, host.substr(0, host.find('.'))}) {
+    for (const std::string& name : std::set{host, host.substr(0, host.find('.'))}) {
         const std::string shared = fmt::format("{}/ompi.{}.{}", tmpdir, name, ::geteuid());
         ::mkdir(shared.c_str(), 0700);
         ::mkdir((shared + "/held").c_str(), 0700);
