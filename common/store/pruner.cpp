@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t records_at_once = 200;
 constexpr Duration pause_in_a_sweep = 20ms;
-/// The daemon waits while they are counted. With this, ten million are counted hourly.
+constexpr std::int64_t records_counted_at_once = 1000;
+/// With this, ten million are counted hourly.
 constexpr Duration rest_per_record_counted = 360us;
 constexpr Duration longest_pause = 1min;
 
@@ -36,21 +37,30 @@ Instant Pruner::prune(const HistoryConfig& config, std::uint64_t reported, Momen
     };
     if (!rested_since_) rested_since_ = now.steady;
     if (now.steady < *rested_since_ + pause()) return *rested_since_ + pause();
-    if (!is_under_way_ && now.steady >= next_count_) count_ended(now.steady);
+    if (!is_under_way_ && now.steady >= next_count_) census_.emplace();
+    if (census_) count_more(*census_, now.steady);
     is_under_way_ =
-        may_prune() && (!sweep(config, reported, now.utc) || !tidy(now.utc - config.max_age));
+        census_ ||
+        (may_prune() && (!sweep(config, reported, now.utc) || !tidy(now.utc - config.max_age)));
     if (!is_under_way_) next_ = {};
     rested_since_ = now.steady;
     return now.steady + pause();
 }
 
-void Pruner::count_ended(Instant now) {
+void Pruner::count_more(Census& census, Instant now) {
     Rows row = database_.read(
-        "SELECT (SELECT count(*) FROM jobs), count(*) FROM jobs INDEXED BY unfinished_jobs "
-        "WHERE state < 4");
+        "SELECT count(*), sum(state >= 4), max(id) FROM "
+        "(SELECT id, state FROM jobs WHERE id >= ? ORDER BY id LIMIT ?)",
+        census.next, records_counted_at_once);
     row.next();
-    ended_records_ = static_cast<std::int64_t>(row.number(0) - row.number(1));
-    next_count_ = now + rest_per_record_counted * static_cast<Duration::rep>(row.number(0));
+    const auto records = static_cast<std::int64_t>(row.number(0));
+    census.records += records;
+    census.ended += static_cast<std::int64_t>(row.number(1));
+    census.next = JobId{row.number(2) + 1};
+    if (records == records_counted_at_once) return;
+    ended_records_ = census.ended;
+    next_count_ = now + rest_per_record_counted * census.records;
+    census_.reset();
 }
 
 bool Pruner::sweep(const HistoryConfig& config, std::uint64_t reported, TimePoint now) {

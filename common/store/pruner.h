@@ -36,7 +36,14 @@ protected:
     JobStore jobs_;
 
 private:
-    void count_ended(Instant now);
+    /// A count that is under way. Nothing is pruned meanwhile.
+    struct Census {
+        JobId next;
+        std::int64_t records;
+        std::int64_t ended;
+    };
+
+    void count_more(Census& census, Instant now);
     /// False while there is more.
     bool sweep(const HistoryConfig& config, std::uint64_t reported, TimePoint now);
     std::optional<Submission> next_submission() const;
@@ -45,6 +52,7 @@ private:
     void release_contents(JobId submission);
 
     JobId next_;
+    std::optional<Census> census_;
     std::int64_t ended_records_ = 0;  ///< At the last count, less those pruned since.
     Instant next_count_ = Instant::min();
     std::optional<Instant> rested_since_;

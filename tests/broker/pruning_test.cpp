@@ -151,6 +151,27 @@ TEST_F(SitePruning, KeepsNoMoreJobsThanItMayOnceTheyAreSomeMinutesOld) {
     EXPECT_EQ(left_after({.max_jobs = 3}, Pruner::least_age + 1s), 3);
 }
 
+TEST_F(SitePruning, CountsALargeStoreOverSeveralTurns) {
+    for (std::uint64_t id = 11; id <= 3000; ++id) {
+        const Submission submission{.id = JobId{id}, .submit_time = moment_at(0s).utc};
+        Job job = Job::of(submission);
+        if (id % 3 != 0) job.finish({JobState::completed, submission.submit_time});
+        jobs.add(submission);
+        jobs.put(job, id);
+    }
+    const auto ended = [&] {
+        return number_from(store, "SELECT count(*) FROM jobs WHERE state >= 4");
+    };
+    const std::uint64_t at_first = ended();
+    SitePruner pruner{store};
+    pruner.prune({.max_jobs = 1500}, 3000, moment_at(1h));
+    for (int turn = 0; turn < 30; ++turn) {
+        pruner.prune({.max_jobs = 1500}, 3000, moment_at(2h + 20ms * turn));
+        EXPECT_EQ(ended() == at_first, turn < 3);
+    }
+    EXPECT_EQ(ended(), 1500);
+}
+
 TEST_F(SitePruning, TakesNeitherAHugeArrayNorSkippedIdsForManyJobs) {
     const Submission array = array_of(JobId{100'000'000}, "1-10000000");
     jobs.add(array);
