@@ -13,6 +13,7 @@ namespace {
 constexpr Duration complaint_interval = 10s;
 /// From one connection. Its sender keeps the rest meanwhile.
 constexpr int max_frames_waiting = 64;
+constexpr Duration max_catching_up = 500ms;
 
 zmq::socket_t make_router(zmq::context_t& context) {
     zmq::socket_t socket = make_socket(context, zmq::socket_type::router);
@@ -39,27 +40,40 @@ void Listener::add_to(PollItems& items) {
     if (gate_) items.push_back({gate_->handle(), 0, ZMQ_POLLIN, 0});
 }
 
+bool Listener::may_complain() {
+    const Instant now = Moment::now().steady;
+    if (now < next_complaint_) return false;
+    next_complaint_ = now + complaint_interval;
+    return true;
+}
+
+void Listener::answer_gate(const Shell& shell) {
+    if (!gate_) return;
+    gate_->answer([&](const std::string& key) {
+        if (shell.knows(key)) return true;
+        if (may_complain()) log::info("Refused a host whose key is not enrolled: " + key);
+        return false;
+    });
+}
+
 void Listener::deliver_to(Shell& shell) {
-    const auto may_complain = [&] {
-        const Instant now = Moment::now().steady;
-        if (now < next_complaint_) return false;
-        next_complaint_ = now + complaint_interval;
-        return true;
-    };
-    if (gate_) {
-        gate_->answer([&](const std::string& key) {
-            if (shell.knows(key)) return true;
-            if (may_complain()) log::info("Refused a host whose key is not enrolled: " + key);
-            return false;
-        });
-    }
+    answer_gate(shell);
 
     zmq::message_t route;
     zmq::message_t message;
-    const Instant stop_at = Moment::now().steady + max_intake_per_turn;
+    const Instant start = Moment::now().steady;
+    // Hosts that have fallen behind get as much time as the rest of the turn took. Or thousands,
+    // whose hellos and heartbeats wait behind long turns, would time out and begin again for ever.
+    const Duration owed =
+        gate_ && cut_short_at_ ? std::min(start - *cut_short_at_, max_catching_up) : 0us;
+    cut_short_at_.reset();
     // ZeroMQ takes a frame from each connection in turn, and goes on next time where it left off.
-    for (int taken = 0; taken < max_frames_per_turn; ++taken) {
-        if (taken > 0 && Moment::now().steady >= stop_at) break;
+    for (int taken = 0;; ++taken) {
+        const Duration spent = taken > 0 ? Moment::now().steady - start : 0us;
+        if (spent >= owed && (taken >= max_frames_per_turn || spent >= max_intake_per_turn)) {
+            cut_short_at_ = start + spent;
+            break;
+        }
         if (!socket_.recv(route, zmq::recv_flags::dontwait)) break;
         const Moment now = Moment::now();  // Never before its arrival: see ClockOffset.
         while (socket_.recv(message) && message.more()) continue;

@@ -38,12 +38,15 @@ public:
 private:
     /// Begins each of its routes.
     char mark() const { return gate_ ? 'n' : 'l'; }
+    bool may_complain();
+    void answer_gate(const Shell& shell);
     std::optional<Caller> identify(const zmq::message_t& route, zmq::message_t& message) const;
 
     std::optional<os::ShortPath> path_;
     std::optional<Gate> gate_;
     zmq::socket_t socket_;
     Instant next_complaint_;
+    std::optional<Instant> cut_short_at_;  ///< The last intake, if frames may have been left.
     ReplyBacklog backlog_;
 };
 

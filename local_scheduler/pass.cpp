@@ -18,6 +18,8 @@ constexpr int changes_in_a_preemption = 32;
 constexpr std::size_t nodes_in_a_change = 32;
 constexpr std::size_t most_changes_in_a_start = 8;
 constexpr std::size_t nodes_in_a_look = 16;
+/// To find that a job must be parked takes a look at every node, with room or without.
+constexpr std::size_t nodes_in_a_parking_change = 128;
 /// A reservation goes over every node. At a large site jobs end all the time, and one sweep serves
 /// for those that end meanwhile.
 constexpr std::ptrdiff_t nodes_swept_without_rest = 1000;
@@ -161,10 +163,12 @@ void Scheduler::take_turns(Budget& budget, Moment now, SiteOutbox& out) {
             return;
         }
         sweep_.next_in_line = place.next();
-        if (take_turn(job, now, out))
-            budget.changes -= preempting_.contains(place.job) ? changes_in_a_preemption
-                                                              : changes_in_a_start(open_nodes_);
-        sweep_.is_stale |= had_reservation && jobs_.queue().is_parked(place.job);
+        if (!take_turn(job, now, out)) continue;
+        budget.changes -= preempting_.contains(place.job) ? changes_in_a_preemption
+                                                          : changes_in_a_start(open_nodes_);
+        if (!jobs_.queue().is_parked(place.job)) continue;
+        budget.changes -= static_cast<int>(nodes_.size() / nodes_in_a_parking_change);
+        sweep_.is_stale |= had_reservation;
     }
 }
 

@@ -15,6 +15,25 @@ TEST(Queue, NeverLetsASmallJobOvertakeTheHead) {
     EXPECT_THAT(site.started(), ElementsAre("running", "head"));
 }
 
+// Otherwise a site that has just restarted would have no time to let its nodes rejoin.
+TEST(Queue, SetsFewerJobsAsideInAPassTheMoreNodesAreDown) {
+    const auto set_aside_in_a_pass = [](std::size_t nodes) {
+        TestSite site{"easy", std::vector<int>(nodes, 1)};
+        Scheduler& scheduler = site.scheduler();
+        for (const NodeStatus& node : scheduler.nodes())
+            scheduler.on_node_down(node.shape.name, site.now());
+        SiteOutbox out;
+        for (std::uint64_t id = 1; id <= 300; ++id) {
+            scheduler.on_submission({.id = JobId{id}, .spec = spec_of("job"), .limits = {1min}},
+                                    site.now(), out);
+        }
+        EXPECT_EQ(scheduler.pass(site.now(), out), site.now().steady);
+        return std::ranges::count(out.jobs, "waiting for a node to come up", &Job::reason);
+    };
+    EXPECT_EQ(set_aside_in_a_pass(4), 256);
+    EXPECT_EQ(set_aside_in_a_pass(384), 64);
+}
+
 TEST(Queue, WaitsForMemoryAsForCores) {
     TestSite site{"cpum", {4}};
     JobSpec hungry = spec_of("hungry");
