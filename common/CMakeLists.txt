@@ -22,7 +22,7 @@ tercet_schema(records store/records.capnp)
 tercet_library(store
     SOURCES
         store/database.cpp store/job_store.cpp store/migrations.cpp store/record_codecs.cpp
-        store/pruner.cpp store/site_pruner.cpp store/snapshot.cpp
+        store/checkpointer.cpp store/pruner.cpp store/site_pruner.cpp store/snapshot.cpp
     USES tercet_common
     PRIVATE tercet_records SQLiteCpp SQLite::SQLite3 PkgConfig::sodium)
 

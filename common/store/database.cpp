@@ -3,6 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <sqlite3.h>
 
+#include "common/store/checkpointer.h"
 #include "common/store/explained.h"
 #include "common/text.h"
 
@@ -40,6 +41,7 @@ Database::Database(const std::string& path, Migrations migrations) : path_(path)
             path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, patience_ms);
         migrate(migrations);
     });
+    checkpointer_ = std::make_unique<Checkpointer>(handle(), Checkpointer::Limits{});
 }
 
 Database::~Database() = default;

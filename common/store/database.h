@@ -20,6 +20,8 @@ class Statement;
 
 namespace tercet {
 
+class Checkpointer;
+
 /// The SQL that takes a store from each version to the next, starting from an empty file. Once
 /// released, a step never changes: a new version appends one.
 using Migrations = std::span<const char* const>;
@@ -88,6 +90,7 @@ private:
 
     std::string path_;
     std::unique_ptr<SQLite::Database> file_;
+    std::unique_ptr<Checkpointer> checkpointer_;
     std::unordered_map<const char*, std::unique_ptr<SQLite::Statement>> statements_;
 };
 

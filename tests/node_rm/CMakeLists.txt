@@ -4,6 +4,7 @@ add_dependencies(node_orders_tests tercet-shepherd tercet_hooks)
 tercet_test(thread_tests
     SOURCES
         recording_test.cpp switches_test.cpp ../bus/clock_offset_test.cpp
+        ../common/checkpointer_test.cpp
         ../job_monitor/thread_archive_test.cpp ../job_monitor/xml_threads_test.cpp
     USES
         tercet_journal tercet_recording tercet_shell tercet_thread_archive tercet_xml_trace
