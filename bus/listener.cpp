@@ -14,6 +14,7 @@ constexpr Duration complaint_interval = 10s;
 /// From one connection. Its sender keeps the rest meanwhile.
 constexpr int max_frames_waiting = 64;
 constexpr Duration max_catching_up = 500ms;
+constexpr int max_frames_catching_up = 16 * max_frames_per_turn;
 
 zmq::socket_t make_router(zmq::context_t& context) {
     zmq::socket_t socket = make_socket(context, zmq::socket_type::router);
@@ -70,7 +71,8 @@ void Listener::deliver_to(Shell& shell) {
     // ZeroMQ takes a frame from each connection in turn, and goes on next time where it left off.
     for (int taken = 0;; ++taken) {
         const Duration spent = taken > 0 ? Moment::now().steady - start : 0us;
-        if (spent >= owed && (taken >= max_frames_per_turn || spent >= max_intake_per_turn)) {
+        const int most = spent < owed ? max_frames_catching_up : max_frames_per_turn;
+        if (taken >= most || spent >= std::max(owed, max_intake_per_turn)) {
             cut_short_at_ = start + spent;
             break;
         }

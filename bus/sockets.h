@@ -13,7 +13,8 @@ namespace tercet {
 
 using PollItems = std::vector<zmq::pollitem_t>;
 
-/// Bounds a turn, so that a flood of calls cannot starve heartbeats and commits.
+/// Bounds a turn, so that a flood of calls cannot starve heartbeats and commits. A listener on the
+/// network may go beyond this and the next, to catch up.
 inline constexpr int max_frames_per_turn = 256;
 /// Replies leave only at the end of a turn, so costly frames must not draw it out.
 inline constexpr Duration max_intake_per_turn = 50ms;

@@ -18,7 +18,7 @@ constexpr int changes_in_a_preemption = 32;
 constexpr std::size_t nodes_in_a_change = 32;
 constexpr std::size_t most_changes_in_a_start = 8;
 constexpr std::size_t nodes_in_a_look = 16;
-/// To find that a job must be parked takes a look at every node, with room or without.
+/// To park a job for want of nodes takes a look at every one, with room or without.
 constexpr std::size_t nodes_in_a_parking_change = 128;
 /// A reservation goes over every node. At a large site jobs end all the time, and one sweep serves
 /// for those that end meanwhile.
@@ -167,7 +167,8 @@ void Scheduler::take_turns(Budget& budget, Moment now, SiteOutbox& out) {
         budget.changes -= preempting_.contains(place.job) ? changes_in_a_preemption
                                                           : changes_in_a_start(open_nodes_);
         if (!jobs_.queue().is_parked(place.job)) continue;
-        budget.changes -= static_cast<int>(nodes_.size() / nodes_in_a_parking_change);
+        if (!hindrance_for(*jobs_.find(place.job)))
+            budget.changes -= static_cast<int>(nodes_.size() / nodes_in_a_parking_change);
         sweep_.is_stale |= had_reservation;
     }
 }

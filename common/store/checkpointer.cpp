@@ -86,8 +86,14 @@ void Checkpointer::on_commit(int logged) {
     if (is_large() && is_much_left && !is_overlong && rounds < most_rounds && start_round()) {
         rounds_ = rounds + 1;
     } else {
-        sqlite3_wal_checkpoint(writer_, nullptr);
+        copy_now();
     }
+}
+
+void Checkpointer::copy_now() {
+    round_ = {};  // Waits for it.
+    rounds_ = 0;
+    sqlite3_wal_checkpoint(writer_, nullptr);
 }
 
 /// A store never shrinks.
@@ -99,6 +105,10 @@ bool Checkpointer::is_large() {
 }
 
 bool Checkpointer::start_round() try {
+    // The thread would take another file of that name for the one that this log belongs to.
+    int has_moved = 0;
+    sqlite3_file_control(writer_, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (has_moved != 0) return false;
     round_ = std::async(std::launch::async, copy_log, path_);
     return true;
 } catch (const std::exception&) {

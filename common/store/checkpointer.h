@@ -26,6 +26,9 @@ public:
     Checkpointer& operator=(const Checkpointer&) = delete;
     ~Checkpointer();
 
+    /// On this thread, between transactions. The log can then start over.
+    void copy_now();
+
 private:
     void on_commit(int logged);
     bool is_large();

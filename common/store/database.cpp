@@ -85,6 +85,8 @@ void Database::commit() {
 
 void Database::roll_back() {
     if (has_uncommitted()) read("ROLLBACK").next();
+    // It may be that the disk has no room for a longer log.
+    checkpointer_->copy_now();
 }
 
 sqlite3* Database::handle() const {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <random>
 
 #include "common/store/database.h"
@@ -40,11 +41,31 @@ protected:
     TemporaryFolder folder;
     std::string path = folder.path() + "/store.db";
     Database store{path, table};
-    Checkpointer checkpointer{store.handle(), {0, 10, long_log}};
+    std::optional<Checkpointer> checkpointer{std::in_place, store.handle(),
+                                             Checkpointer::Limits{0, 10, long_log}};
     std::vector<std::uint64_t> values = std::vector<std::uint64_t>(1000);
     std::seed_seq seed{11};
     std::mt19937 random{seed};
 };
+
+TEST_F(ThreadOfCheckpoints, CopiesALongLogWithNoFurtherCommit) {
+    const std::uintmax_t at_first = std::filesystem::file_size(path);
+    while (pages_of_log() < long_log) {
+        ASSERT_EQ(std::filesystem::file_size(path), at_first);
+        commit(1);
+    }
+    checkpointer.reset();
+    EXPECT_GT(std::filesystem::file_size(path), at_first);
+}
+
+TEST_F(ThreadOfCheckpoints, TheLogStartsOverAfterAFailureRatherThanGrow) {
+    commit(4);
+    const std::uintmax_t room = pages_of_log();
+    ASSERT_LT(room, long_log);
+    store.roll_back();
+    commit(2);
+    EXPECT_EQ(pages_of_log(), room);
+}
 
 TEST_F(ThreadOfCheckpoints, KeepsTheLogShortAndTheStoreWholeWhileCommitsGoOn) {
     for (int round = 0; round < 10; ++round) {

@@ -35,7 +35,7 @@ def test_emulated_nodes_take_a_mixed_load_and_keep_their_links(tercet: Tercet) -
 
 def test_more_nodes_than_a_turn_takes_in_rejoin_a_site_with_a_queue(tercet: Tercet) -> None:
     nodes = up_with_nodes(tercet, 300)
-    finish(tercet.load("submit", "--count=1000", "--exclusive", "--", "sleep", 3600))
+    array = tercet.submit_words("-a", "1-1000", "--exclusive", "--", "sleep", 3600)
 
     def running() -> set[int]:
         return {job["id"] for job in tercet.json("jobs") if job["state"] == "running"}
@@ -46,7 +46,7 @@ def test_more_nodes_than_a_turn_takes_in_rejoin_a_site_with_a_queue(tercet: Terc
     tercet.up()
     eventually(lambda: all(node["state"] == "up" for node in tercet.json("nodes")))
     assert running() == before
-    tercet("cancel", *(job["id"] for job in tercet.json("jobs")))
+    tercet("cancel", array)
     eventually(lambda: tercet.json("jobs") == [])
     nodes.terminate()
     finish(nodes)

@@ -1,10 +1,13 @@
 """What a node offers and enforces: devices, threads, memory, steps and its own scripts."""
 
+import ctypes
 import os
 import signal
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from harness import LINGER, Tercet, eventually, finish, needs_two_cores, until
 from solver import Solver
@@ -69,6 +72,12 @@ def test_job_over_its_memory_ends_with_that_reason(tercet: Tercet) -> None:
     assert (sharing["state"], tercet.node()["confinement"]) == ("running", "affinity")
 
 
+def kernel_compares_processes() -> bool:
+    kcmp = {"x86_64": 312, "aarch64": 272}.get(os.uname().machine)
+    return bool(kcmp) and ctypes.CDLL(None).syscall(kcmp, os.getpid(), os.getpid(), 1, 0, 0) == 0
+
+
+@pytest.mark.skipif(not kernel_compares_processes(), reason="kcmp is refused here")
 def test_memory_of_a_process_that_is_starting_another_counts_once(tercet: Tercet) -> None:
     # Until the pipe has a writer, the child stays in its parent's memory, short of its exec.
     os.mkfifo(tercet.folder / "pipe")
