@@ -32,6 +32,8 @@ public:
     virtual void learn(const Submission& submission, const Job& job) = 0;
     /// Has no points if nothing like this job has run.
     virtual ScalingCurve scaling_of(const Submission& submission) const = 0;
+    /// Whether a run of one would be taken to say how the other scales.
+    virtual bool are_alike(const Submission& one, const Submission& other) const = 0;
 };
 
 struct PastRun {

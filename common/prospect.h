@@ -20,7 +20,7 @@ enum class Cause {
     cores,      ///< Too few are free.
     memory,     ///< There are cores, but too little memory beside them.
     reserved,   ///< It fits now, but would delay a job that holds a reservation.
-    behind,     ///< It fits now, but the policy lets nobody overtake.
+    behind,     ///< It fits now, but the policy lets nobody overtake, or it runs in turn.
     devices,    ///< There are cores and memory, but too few devices beside them.
     dependency,
     begin_time,

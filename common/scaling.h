@@ -9,6 +9,8 @@ namespace tercet {
 
 /// A core that adds less than this to a job's speedup is poorly used.
 inline constexpr double fair_gain = 0.5;
+/// Jobs that gain this from each core get as much done in turn as side by side.
+inline constexpr double full_gain = 0.9;
 
 struct ScalingPoint {
     CoreCount cores;
@@ -28,6 +30,10 @@ struct ScalingCurve {
     /// Between and beyond the points, time is taken to be a constant plus a part that divides by
     /// the cores. Beyond them, and with none, speedup grows at most in proportion.
     double at(CoreCount cores) const;
+    /// What each core adds to the speedup, on average, between two sizes that differ.
+    double gain(CoreCount from, CoreCount to) const {
+        return (at(to) - at(from)) / (to - from).value();
+    }
     /// The size, from `sizes.min` up by `step`, that pays best if a core is worth `price`.
     CoreCount best_size(CoreRange sizes, CoreCount step, double price) const;
 

@@ -10,5 +10,5 @@ tercet_library(local_scheduler
         rules/enclosures.cpp rules/fair_share.cpp rules/ledger.cpp rules/priority.cpp
         rules/quota.cpp rules/rulebook.cpp
         administration.cpp site_service.cpp site_store.cpp
-        family.cpp lookahead.cpp pace.cpp sketchbook.cpp
+        family.cpp in_turn.cpp lookahead.cpp pace.cpp sketchbook.cpp
     USES tercet_planner tercet_shell)

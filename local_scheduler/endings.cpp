@@ -146,6 +146,7 @@ void Scheduler::vacate(const Job& job) {
     plan_.enclosures().allow_for(job.id(), {}, {});
     evicted_.erase(job.id());
     teams_recorded_until_.erase(job.id());
+    note_end_for_turns(job);
     sweep_.is_stale = true;
 }
 

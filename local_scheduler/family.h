@@ -20,6 +20,10 @@ public:
     std::uint32_t dispatched = 0;
     /// What its trace has been told since the site started, so that no pass says it again.
     mutable bool is_reservation_noted = false;
+    /// A job like it has ended while it waited to see how that one scales.
+    mutable bool has_waited_in_vain = false;
+    /// Jobs submitted by then had had to wait when it last started one.
+    mutable TimePoint backlog_at_start = TimePoint::min();
     mutable std::vector<std::string> noted_deferrals;
     /// Of those that have yet to start. Null if the site has no rules.
     std::unique_ptr<Standing> standing;

@@ -8,7 +8,8 @@
 namespace tercet {
 namespace {
 
-/// Jobs that wait until after an enclosure, and get reservations beyond those of the policy.
+/// Jobs that await a turn or the end of an enclosure, and get reservations beyond those of the
+/// policy.
 constexpr std::size_t most_put_off = 64;
 /// Each sweep goes over them all again.
 constexpr std::size_t most_preempting = 256;
@@ -76,6 +77,7 @@ Instant Scheduler::pass(Moment now, SiteOutbox& out) {
         backfill(budget, now, out);
         // All that this pass has moved, it has looked at.
         jobs_.queue().take_arrivals();
+        backlog_ = latest_submitted_;
     }
     if (!deferred_.empty()) note_deferrals(now, out);
     jobs_.take_changes(out.jobs, !out.is_recorded);
@@ -87,7 +89,7 @@ Instant Scheduler::next_pass(const Budget& budget, Moment now) const {
     if (budget.is_spent() || sweep_.is_stale || sweep_.next_of_size_zero ||
         !users_to_revise_.empty())
         return now.steady;
-    const Instant refresh = next_refresh(now);
+    const Instant refresh = std::min(next_refresh(now), next_turn());
     if (plan_.reservations().empty() || !acts_on_outruns(config_.policy)) return refresh;
     const Instant next_start = plan_.next_start();
     return std::min({refresh, plan_.next_end(), next_start > now.steady ? next_start : never});
@@ -96,7 +98,8 @@ Instant Scheduler::next_pass(const Budget& budget, Moment now) const {
 bool Scheduler::is_sweep_outdated(Instant now) const {
     const std::optional<Place>& arrival = jobs_.queue().arrivals().in_line;
     const bool is_reservation_due = sweep_.began < now && plan_.next_start() <= now;
-    return sweep_.is_stale || is_reservation_due || (arrival && *arrival < sweep_.next_in_line);
+    return sweep_.is_stale || is_reservation_due || next_turn() <= now ||
+           (arrival && *arrival < sweep_.next_in_line);
 }
 
 Instant Scheduler::rested_from_sweep() const {
@@ -110,6 +113,7 @@ bool Scheduler::resume_sweep(Moment now) {
     const bool is_fresh = is_sweep_outdated(now.steady);
     const auto [in_line, in_backfill_line, has_size_zero] = jobs_.queue().take_arrivals();
     if (is_fresh) {
+        turns_of_last_sweep_ = std::move(sweep_.awaited_turns);
         sweep_ = {.is_stale = false,
                   .began = now.steady,
                   .next_to_backfill = Place{},
@@ -163,7 +167,7 @@ void Scheduler::take_turns(Budget& budget, Moment now, SiteOutbox& out) {
             return;
         }
         sweep_.next_in_line = place.next();
-        if (!take_turn(job, now, out)) continue;
+        if (!take_turn(job, now, out) && !turn_awaited_by(place.job)) continue;
         budget.changes -= preempting_.contains(place.job) ? changes_in_a_preemption
                                                           : changes_in_a_start(open_nodes_);
         if (!jobs_.queue().is_parked(place.job)) continue;
@@ -184,19 +188,23 @@ bool Scheduler::take_turn(Job& job, Moment now, SiteOutbox& out) {
     if (send_ahead(job, now, out)) return true;
 
     const bool is_head = sweep_.head_since == TimePoint::max();
+    const Turn* turn = turn_awaited_by(job.id());
     if (is_head && out.is_recorded) {
-        const Cause shortage = shortage_for(job);
+        const Cause shortage = turn ? Cause::behind : shortage_for(job);
         const bool is_set_aside = shortage == Cause::next && is_kept_out(job, now.steady);
         explain(job, in_words(is_set_aside ? Cause::set_aside : shortage, job));
     }
-    return !keep_place(job, least_request(job, time), now.steady);
+    // It is not short of cores, so the job behind it needs a reservation as much as ever.
+    if (turn && sweep_.put_off < most_put_off) ++sweep_.put_off;
+    return !keep_place(job, least_request(job, time), turn ? turn->due : now.steady);
 }
 
-/// For a job that cannot start on its turn. False if it never could as things are, and is parked.
-bool Scheduler::keep_place(Job& job, const Request& request, Instant now) {
+/// For a job that has not started on its turn, and is not to before `from`. False if it never could
+/// as things are, and is parked.
+bool Scheduler::keep_place(Job& job, const Request& request, Instant from) {
     const Enclosures& enclosures = plan_.enclosures();
     if (!is_planning()) {
-        if (sweep_.put_off < most_put_off && !enclosures.would_admit_alone(request, now)) {
+        if (sweep_.put_off < most_put_off && !enclosures.would_admit_alone(request, from)) {
             ++sweep_.put_off;
         } else {
             sweep_.is_at_barrier = true;
@@ -205,7 +213,7 @@ bool Scheduler::keep_place(Job& job, const Request& request, Instant now) {
         return true;
     }
     const TimePoint submitted = jobs_.family_of(job).submit_time;
-    if (!plan_.reserve({submitted, job.id()}, request, now)) {
+    if (!plan_.reserve({submitted, job.id()}, request, from)) {
         park(job, shortage_for(job) == Cause::node_down ? Cause::node_down : Cause::set_aside);
         return false;
     }
@@ -255,6 +263,8 @@ void Scheduler::backfill(Budget& budget, Moment now, SiteOutbox& out) {
         if (park_if_blocked(job) || try_to_start(job, time_to_overtake(job, now), now, out)) {
             budget.changes -= changes_in_a_start(open_nodes_);
             entry = line.lower_bound(place.next());  // The rest of an array has a new entry.
+        } else if (turn_awaited_by(place.job)) {
+            budget.changes -= changes_in_a_start(open_nodes_);
         }
     }
     sweep_.next_to_backfill.reset();

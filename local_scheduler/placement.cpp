@@ -57,15 +57,21 @@ bool Scheduler::might_start(const JobQueue::Entry& least, Instant now) const {
            });
 }
 
-/// Only if running for `time` delays no reservation. Of an array it starts the first task.
+/// Only if running for `time` delays no reservation, and it had not better await its turn. Of an
+/// array it starts the first task.
 bool Scheduler::try_to_start(Job& job, Duration time, Moment now, SiteOutbox& out) {
     ScalingCurve scaling;
     job.allowance = allowance_for(job);
-    const bool can_start = job.most_per_task() >= job.geometry.cores_per_task.min &&
-                           choose_nodes(job, time, now.steady, scaling);
+    const bool can_start = choose_nodes(job, time, now, scaling);
     const std::optional<CoreCount> allowance = std::exchange(job.allowance, {});
-    if (!can_start) return false;
+    if (!can_start) {
+        const std::optional<Turn> turn = first_turn_of(job);
+        sweep_.awaited_turns.erase(job.id());
+        if (turn) sweep_.awaited_turns.emplace(job.id(), *turn);
+        return false;
+    }
 
+    note_start_for_turns(job);
     if (job.span.count > 1) jobs_.isolate({job.id()});
     job.allowance = allowance;
     dispatch(job, std::move(scaling), now, out);
@@ -84,21 +90,43 @@ std::optional<CoreCount> Scheduler::allowance_for(const Job& job) const {
                      (largest + CoreCount{fewest - 1}) / fewest});
 }
 
-/// Leaves them in `bidders_`, and in `scaling` what is known of the job's.
-bool Scheduler::choose_nodes(const Job& job, Duration time, Instant now, ScalingCurve& scaling) {
-    const Request request = least_request(job, time);
+/// Fills `bidders_` and `turns_`. Absent if no node could start the job.
+std::optional<Outlook> Scheduler::gather_bids(const Job& job, const Request& request, Duration time,
+                                              Moment now) {
     std::optional<Outlook> outlook;
-    bidders_.clear();
+    bool may_wait = false;
     for (SiteNode* node : open_nodes_) {
         if (!could_start_on(*node, request)) continue;
-        const auto size = size_in_gap(job, *node, request, request.each.cores, time, now);
+        // However many nodes are busy, it must not wait while another has cores to spare.
+        if (turns_.size() > most_bidders_to_spare &&
+            painless_cores(config_.policy.admission, node->load()) == 0_cores)
+            continue;
+        const auto size = size_in_gap(job, *node, request, request.each.cores, time, now.steady);
         // Several nodes must agree on one size, and the least is all that they can count on.
         if (!size || (request.nodes > 1 && size != request.each.cores)) continue;
-        if (!outlook) outlook = outlook_for(job);
-        bidders_.push_back(bid_of(*node, job, request, *outlook, time, now));
+        if (!outlook) {
+            outlook = outlook_for(job);
+            may_wait = may_await_turn(job);
+        }
+        if (const auto turn =
+                may_wait ? turn_on(*node, job, outlook->scaling, now) : std::nullopt) {
+            turns_.push_back(*turn);
+            continue;
+        }
+        bidders_.push_back(bid_of(*node, job, request, *outlook, time, now.steady));
         if (bidders_.size() >= request.nodes + most_bidders_to_spare) break;
     }
-    if (bidders_.size() < request.nodes) return false;
+    return outlook;
+}
+
+/// Leaves them in `bidders_`, and in `scaling` what is known of the job's.
+bool Scheduler::choose_nodes(const Job& job, Duration time, Moment now, ScalingCurve& scaling) {
+    bidders_.clear();
+    turns_.clear();
+    if (job.most_per_task() < job.geometry.cores_per_task.min) return false;
+    const Request request = least_request(job, time);
+    std::optional<Outlook> outlook = gather_bids(job, request, time, now);
+    if (!outlook || bidders_.size() < request.nodes) return false;
 
     const auto losers = bidders_.begin() + job.geometry.nodes;
     std::ranges::partial_sort(bidders_, losers, [](const Bidder& one, const Bidder& other) {
@@ -106,7 +134,9 @@ bool Scheduler::choose_nodes(const Job& job, Duration time, Instant now, Scaling
                                         : one.node->name() < other.node->name();
     });
     bidders_.erase(losers, bidders_.end());
-    if (request.nodes > 1 && !request.takes_all_cores) agree_on_size(job, request, time, now);
+    turns_.clear();
+    if (request.nodes > 1 && !request.takes_all_cores)
+        agree_on_size(job, request, time, now.steady);
     scaling = std::move(outlook->scaling);
     if (!request.takes_all_cores) return true;
 

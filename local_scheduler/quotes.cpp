@@ -93,6 +93,7 @@ void Scheduler::examine(Inquiry& inquiry, const Job& job, Moment now) {
     if (standing.largest)
         range.max = std::clamp(*standing.largest / job.geometry.tasks, range.min, range.max);
     inquiry.cores_now = cores_if_started_now(job, now);
+    inquiry.turn = first_turn_of(job);
 
     const JobQueue& queue = jobs_.queue();
     if (queue.is_in_line(job.id()) || queue.is_parked(job.id())) {
@@ -112,9 +113,7 @@ void Scheduler::examine(Inquiry& inquiry, const Job& job, Moment now) {
 std::optional<CoreCount> Scheduler::cores_if_started_now(Job job, Moment now) {
     ScalingCurve scaling;
     job.allowance = allowance_for(job);
-    if (job.most_per_task() < job.geometry.cores_per_task.min ||
-        !choose_nodes(job, time_to_overtake(job, now), now.steady, scaling))
-        return std::nullopt;
+    if (!choose_nodes(job, time_to_overtake(job, now), now, scaling)) return std::nullopt;
     CoreCount cores;
     for (const Bidder& bidder : bidders_)
         cores += std::min(bidder.terms.expected, bidder.terms.demand.most);
@@ -142,6 +141,7 @@ Quote Scheduler::conclude(Inquiry&& inquiry, Moment now) const {
                 ? found->second
                 : Projection::Start{now.steady + survey_->figures.wait_for_one.value_or(0s)};
     }
+    if (inquiry.turn) inquiry.start.time = std::max(inquiry.start.time, inquiry.turn->start_of(0));
     Quote& quote = inquiry.quote;
     const bool is_projected_now = inquiry.start.time <= now.steady;
     if (is_projected_now || inquiry.would_overtake) {
@@ -155,6 +155,8 @@ Quote Scheduler::conclude(Inquiry&& inquiry, Moment now) const {
     if (inquiry.geometry.min_cores() == inquiry.geometry.max_cores() ||
         inquiry.geometry.exclusive) {
         quote.cores = inquiry.geometry.max_cores();
+    } else if (inquiry.turn) {
+        quote.cores = inquiry.turn->cores;
     } else if (quote.wait == 0s && inquiry.cores_now) {
         quote.cores = *inquiry.cores_now;
         // Jobs that the next pass will start are in no node's load yet.

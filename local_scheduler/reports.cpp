@@ -132,6 +132,7 @@ void Scheduler::on_status(SiteNode& node, const AttemptStatus& status, Moment no
         // An agent that was restarted has measured nothing yet.
         if (status.performance && attempt.allocations.size() == 1) {
             attempt.performance = status.performance;
+            sweep_.is_stale |= first_awaiting(node).has_value();
         } else if (status.performance) {
             allocation.performance = status.performance;
             attempt.performance = combined_performance(attempt.allocations);

@@ -65,6 +65,7 @@ void Scheduler::take_over(const Job& job, Moment now) {
 }
 
 void Scheduler::on_submission(Submission&& submission, Moment now, SiteOutbox& out) {
+    latest_submitted_ = std::max(latest_submitted_, submission.submit_time);
     const RunTimes run_times = forecast(submission);
     if (out.is_recorded) record(submission, run_times, out);
     const Job& job = jobs_.add(std::move(submission), run_times);

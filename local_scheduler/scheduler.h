@@ -25,6 +25,7 @@
 #include "local_scheduler/plan.h"
 #include "local_scheduler/site_node.h"
 #include "local_scheduler/survey.h"
+#include "local_scheduler/turn.h"
 
 namespace tercet {
 
@@ -149,8 +150,9 @@ private:
         TimePoint head_since = TimePoint::max();  ///< Of the oldest job with a reservation.
         std::optional<Place> next_of_size_zero;
         bool has_resumed_evicted = false;
-        std::size_t put_off = 0;         ///< Jobs that must wait until an enclosure has closed.
+        std::size_t put_off = 0;         ///< Jobs that await a turn, or an enclosure's closing.
         Access::Set closed_to_head = 0;  ///< Active enclosures, if there is no backfilling.
+        std::map<JobId, Turn> awaited_turns;
     };
     struct Hunger {
         std::optional<JobId> starved;
@@ -270,7 +272,7 @@ private:
     void take_turns(Budget& budget, Moment now, SiteOutbox& out);
     void backfill(Budget& budget, Moment now, SiteOutbox& out);
     bool take_turn(Job& job, Moment now, SiteOutbox& out);
-    bool keep_place(Job& job, const Request& request, Instant now);
+    bool keep_place(Job& job, const Request& request, Instant from);
     bool is_at_limit(JobId id, const JobQueue::Entry& entry, const SiteOutbox& out);
     std::optional<Cause> hindrance_for(const Job& job) const;
     bool park_if_blocked(Job& job);
@@ -294,9 +296,25 @@ private:
     Bidder bid_of(SiteNode& node, const Job& job, const Request& request, const Outlook& outlook,
                   Duration time, Instant now) const;
     void agree_on_size(const Job& job, const Request& request, Duration time, Instant now);
-    bool choose_nodes(const Job& job, Duration time, Instant now, ScalingCurve& scaling);
+    bool choose_nodes(const Job& job, Duration time, Moment now, ScalingCurve& scaling);
+    std::optional<Outlook> gather_bids(const Job& job, const Request& request, Duration time,
+                                       Moment now);
     std::optional<CoreCount> allowance_for(const Job& job) const;
     Outlook outlook_for(const Job& job) const;
+
+    // in_turn.cpp
+    bool may_await_turn(const Job& job) const;
+    bool have_waited_together(const Job& job, const Job& running) const;
+    std::optional<Turn> turn_after(const Job& running, CoreCount size, const Job& job,
+                                   const ScalingCurve& scaling, Moment now) const;
+    std::optional<Turn> turn_on(const SiteNode& node, const Job& job, const ScalingCurve& scaling,
+                                Moment now) const;
+    std::optional<Turn> first_turn_of(const Job& job) const;
+    const Turn* turn_awaited_by(JobId job) const;
+    Instant next_turn() const;
+    std::optional<JobId> first_awaiting(const SiteNode& node) const;
+    void note_start_for_turns(const Job& job);
+    void note_end_for_turns(const Job& job);
 
     // lookahead.cpp
     void note_pace(SiteNode& node, const Job& job, const Outcome& outcome, Instant now);
@@ -404,6 +422,11 @@ private:
     std::vector<SiteNode*> open_nodes_;
     Resources most_available_;
     std::vector<Bidder> bidders_;  ///< For the job that is being placed.
+    std::vector<Turn> turns_;      ///< Likewise, from the nodes on which it had better wait.
+    std::set<JobId> overtaken_;    ///< While they awaited their turns.
+    std::map<JobId, Turn> turns_of_last_sweep_;
+    TimePoint latest_submitted_ = TimePoint::min();
+    TimePoint backlog_ = TimePoint::min();  ///< A pass has seen the jobs submitted by then.
     /// Users whose waiting jobs may now be predicted better, as another of theirs has ended.
     std::set<std::uint32_t> users_to_revise_;
     /// When each running job's changes of team would have been recorded, had they been spaced out.

@@ -5,6 +5,7 @@
 
 #include "common/grid.h"
 #include "local_scheduler/projection.h"
+#include "local_scheduler/turn.h"
 
 namespace tercet {
 
@@ -34,6 +35,7 @@ struct Inquiry {
     Geometry geometry;                   ///< Within what its owner and the rules leave it.
     std::optional<CoreCount> cores_now;  ///< If nodes could start it at once, and delay nobody.
     bool would_overtake = false;         ///< If so, whether the next pass would do that.
+    std::optional<Turn> turn;            ///< If it could start at once, but had better wait.
     Projection::Start start;
 };
 

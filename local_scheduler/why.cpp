@@ -176,6 +176,9 @@ void Scheduler::project(std::map<JobId, Prospect>& asked, std::size_t pending, M
                 start.time = std::max(start.time, easing_of(*quota));
             }
             Prospect& prospect = task->second;
+            // A projection takes it to start now. With no node, the start is called rough.
+            if (const Turn* turn = turn_awaited_by(id); turn && prospect.cause == Cause::behind)
+                start = {turn->start_of(task->first - id)};
             prospect.ahead = ahead + (task->first - id);
             note_start(prospect, start, names, is_planning(), now);
             if (--pending == 0) return;
@@ -262,6 +265,7 @@ Cause Scheduler::cause_for(const Job& job, Moment now) const {
     if (job.geometry.is_size_zero())
         return host_for_size_zero(job, now.steady) ? Cause::next : Cause::limit;
 
+    if (turn_awaited_by(job.id())) return Cause::behind;
     if (!is_planning()) {
         const JobQueue::Line& line = jobs_.queue().line();
         return line.empty() || line.begin()->first.job == job.id() ? Cause::next : Cause::behind;
@@ -350,6 +354,12 @@ std::string Scheduler::in_words(Cause cause, const Job& job) const {
     case Cause::batch:
     case Cause::behind: break;
     }
+    const Turn* turn = turn_awaited_by(job.id());
+    if (turn && turn->awaits_measure)
+        return fmt::format("waiting a moment to see how job {} scales", turn->after.value());
+    if (turn)
+        return fmt::format("waiting for the cores of job {}: both scale, so they run in turn",
+                           turn->after.value());
     return fmt::format("behind earlier jobs, which {} lets nobody overtake", config_.policy.name);
 }
 
@@ -362,7 +372,9 @@ std::vector<JobId> Scheduler::in_the_way_of(const Prospect& prospect, Moment now
             if (id != prospect.job && is_earlier) found.emplace_back(start, id);
         }
     } else if (prospect.cause == Cause::behind) {
-        found.emplace_back(now.steady, jobs_.queue().line().begin()->first.job);
+        const Turn* turn = turn_awaited_by(jobs_.run_of(prospect.job)->id());
+        found.emplace_back(now.steady,
+                           turn ? turn->after : jobs_.queue().line().begin()->first.job);
     } else if (prospect.cause == Cause::preempting) {
         for (const JobId id : evicted_) {
             if (jobs_.run_of(id)->eviction->beneficiary == prospect.job)

@@ -10,9 +10,6 @@ namespace {
 /// A core stays with its job unless it would add this much more to another's speedup. Moving it has
 /// a cost, and measurements are noisy.
 constexpr double reluctance = 0.1;
-/// Merits from here up are a tie, so the oldest job wins. Jobs that all scale get as much done in
-/// turn as side by side, and all but the last end sooner.
-constexpr double full_merit = 0.9;
 
 struct Growth {
     CoreCount size;
@@ -35,7 +32,8 @@ Growth most_gainful(const Bid& job, CoreCount size, CoreCount limit) {
         if (const double merit = merit_of(point.cores); merit > best.merit)
             best = {point.cores, merit};
     }
-    return {best.size, std::min(best.merit, full_merit)};
+    // Merits from there up are a tie, so the oldest job wins, and all but the last end sooner.
+    return {best.size, std::min(best.merit, full_gain)};
 }
 
 Growth growth_under(Sharing rule, const Bid& job, CoreCount size, CoreCount limit) {
@@ -77,8 +75,7 @@ std::vector<CoreCount> share(Sharing rule, std::span<const Bid> jobs, CoreCount 
 }
 
 bool yields_only_to_age(const Bid& job, CoreCount size) {
-    const double loss = job.curve->at(job.held) - job.curve->at(size);
-    return loss / (job.held - size).value() + reluctance >= full_merit;
+    return job.curve->gain(size, job.held) + reluctance >= full_gain;
 }
 
 }  // namespace tercet

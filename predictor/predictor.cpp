@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "predictor/estimators.h"
+#include "predictor/likeness.h"
 
 namespace tercet {
 
@@ -82,6 +83,10 @@ void Predictor::learn(const Submission& submission, const Job& job) {
 
 ScalingCurve Predictor::scaling_of(const Submission& submission) const {
     return scaling_.scaling_of(submission);
+}
+
+bool Predictor::are_alike(const Submission& one, const Submission& other) const {
+    return learning::family_of(one) == learning::family_of(other);
 }
 
 std::size_t Predictor::prime(std::span<const LoggedJob> jobs) {

@@ -32,6 +32,7 @@ public:
     Appraisal appraise(const Submission& submission, Estimates source) const override;
     void learn(const Submission& submission, const Job& job) override;
     ScalingCurve scaling_of(const Submission& submission) const override;
+    bool are_alike(const Submission& one, const Submission& other) const override;
 
     /// Learns from a log, or from the next part of one that comes in the order of end times.
     /// Returns how many of the jobs were new to it.

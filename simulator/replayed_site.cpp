@@ -75,6 +75,10 @@ ScalingCurve ReplayedSite::scaling_of(const Submission& submission) const {
     return predictor_.scaling_of(submission);
 }
 
+bool ReplayedSite::are_alike(const Submission& one, const Submission& other) const {
+    return predictor_.are_alike(one, other);
+}
+
 RunTimes ReplayedSite::ask_oracle(const Submission& submission, Estimates source) const {
     const RunTimes times = options_.oracle->run_times_of(
         submission.id, cluster_.true_run_time(submission), submission.limits.time);

@@ -32,6 +32,7 @@ private:
     Appraisal appraise(const Submission& submission, Estimates source) const override;
     void learn(const Submission& submission, const Job& job) override;
     ScalingCurve scaling_of(const Submission& submission) const override;
+    bool are_alike(const Submission& one, const Submission& other) const override;
 
     RunTimes ask_oracle(const Submission& submission, Estimates source) const;
     void empty_outbox();

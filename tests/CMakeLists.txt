@@ -43,7 +43,7 @@ tercet_test(scheduler_tests
         local_scheduler/coordination_test.cpp local_scheduler/pass_test.cpp
         local_scheduler/planner_test.cpp local_scheduler/reports_test.cpp
         local_scheduler/failures_test.cpp local_scheduler/placement_test.cpp
-        local_scheduler/why_test.cpp
+        local_scheduler/in_turn_test.cpp local_scheduler/why_test.cpp
     USES test_site ${RAPIDCHECK_LIBRARY})
 
 tercet_test(rules_tests

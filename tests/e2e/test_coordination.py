@@ -86,6 +86,36 @@ def test_speedup_alone_decides_what_a_moldable_newcomer_is_admitted_with(
     running.verifies()
 
 
+def test_jobs_that_are_known_to_scale_run_in_turn(tercet: Tercet) -> None:
+    tercet.up("--cpus 2", {"site.estimates": "user"})
+    command = "multizone --region-us 50000 --zones 2 --until stop-$TERCET_JOB_ID; sleep 0.5"
+
+    def submit() -> Solver:
+        return Solver(tercet, tercet.submit(command, "-c 1-2 --malleable -t 1h").name)
+
+    earlier = submit()
+    await_efficiency(earlier, 0.97, 1.1)
+    earlier.verifies()
+    first = submit()
+    await_efficiency(first, 0.97, 1.1)
+    second = submit()
+    eventually(lambda: f"the cores of job {first}" in (second["reason"] or ""))
+    assert (first.cores(), second["state"]) == (2, "pending")
+    first.verifies()
+    second.await_cores(2)
+    second.verifies()
+
+
+def test_an_array_that_scales_poorly_runs_side_by_side(tercet: Tercet) -> None:
+    tercet.up("--cpus 2")
+    first = solver_with(tercet, 0.9, "-c 1-2 --malleable --array 1-2")
+    second = Solver(tercet, str(int(first.name) + 1))
+    second.await_cores(1)
+    assert first.cores() == 1
+    first.verifies()
+    second.verifies()
+
+
 def test_a_moldable_job_is_sized_by_its_earlier_run_after_a_restart(tercet: Tercet) -> None:
     tercet.up("--cpus 8")
     command = "multizone --serial 0.9 --region-us 4000 --until stop-$TERCET_JOB_ID; sleep 0.5"
