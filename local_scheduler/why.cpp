@@ -20,6 +20,11 @@ bool needs_someone(Cause cause) {
     return cause == Cause::too_large || cause == Cause::node_down;
 }
 
+/// A projection takes a job that awaits its turn to start now. With no node, a start is rough.
+Projection::Start in_turn(Projection::Start start, const Turn* turn, std::uint64_t task) {
+    return turn ? Projection::Start{std::max(start.time, turn->start_of(task))} : start;
+}
+
 void note_start(Prospect& prospect, Projection::Start start,
                 const std::vector<const std::string*>& names, bool may_be_overtaken, Moment now) {
     if (start.time != never) prospect.start = now.in_utc(start.time);
@@ -176,9 +181,7 @@ void Scheduler::project(std::map<JobId, Prospect>& asked, std::size_t pending, M
                 start.time = std::max(start.time, easing_of(*quota));
             }
             Prospect& prospect = task->second;
-            // A projection takes it to start now. With no node, the start is called rough.
-            if (const Turn* turn = turn_awaited_by(id); turn && prospect.cause == Cause::behind)
-                start = {turn->start_of(task->first - id)};
+            start = in_turn(start, turn_awaited_by(id), task->first - id);
             prospect.ahead = ahead + (task->first - id);
             note_start(prospect, start, names, is_planning(), now);
             if (--pending == 0) return;

@@ -264,6 +264,16 @@ TEST(JobsThatScale, HaveTheWholeNodeOneAfterAnother) {
     });
 }
 
+void check_waits(TestSite& site, const std::vector<JobId>& jobs) {
+    for (const Prospect& prospect : site.scheduler().why(jobs, site.now())) {
+        RC_ASSERT(prospect.cause != Cause::next);  // A pass has missed it.
+        if (prospect.cause != Cause::behind) continue;
+        const JobId awaited = prospect.waits_for.at(0);
+        RC_ASSERT(is_running(site, awaited));
+        RC_ASSERT(site.job(awaited).geometry.kind() == JobKind::malleable);
+    }
+}
+
 TEST(JobsThatScale, WaitOnlyForARunningJobThatCanGrow) {
     check_property([] {
         TestSite site{"coordinated", std::vector(pick(1, 2), 4)};
@@ -277,13 +287,7 @@ TEST(JobsThatScale, WaitOnlyForARunningJobThatCanGrow) {
             for (const JobId id : jobs) {
                 if (is_running(site, id) && pick(0, 3) == 0) site.finish(id);
             }
-            for (const Prospect& prospect : site.scheduler().why(jobs, site.now())) {
-                RC_ASSERT(prospect.cause != Cause::next);  // A pass has missed it.
-                if (prospect.cause != Cause::behind) continue;
-                const JobId awaited = prospect.waits_for.at(0);
-                RC_ASSERT(is_running(site, awaited));
-                RC_ASSERT(site.job(awaited).geometry.kind() == JobKind::malleable);
-            }
+            check_waits(site, jobs);
         }
     });
 }
