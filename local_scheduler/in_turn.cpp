@@ -12,9 +12,16 @@ namespace {
 constexpr std::size_t longest_line_with_turns = 128;
 /// For the first figures of a job that has started.
 constexpr Duration longest_wait_for_measure = 5s;
+/// For a first run behind a job with no time limit, which may never end, or be waiting for it.
+constexpr Duration longest_turn_without_limit = 12h;
+
+/// A job that never had more than `least` may be unable to use more.
+bool is_known_above(const ScalingCurve& curve, CoreCount least) {
+    return curve.is_known() && curve.points.back().cores > least;
+}
 
 bool gains_fully(const ScalingCurve& curve, CoreCount least, CoreCount size) {
-    return curve.is_known() && least < size && curve.gain(least, size) >= full_gain;
+    return is_known_above(curve, least) && least < size && curve.gain(least, size) >= full_gain;
 }
 
 }  // namespace
@@ -45,7 +52,7 @@ bool Scheduler::have_waited_together(const Job& job, const Job& running) const {
 /// Absent unless `job` had better leave `size` cores to `running`.
 std::optional<Turn> Scheduler::turn_after(const Job& running, CoreCount size, const Job& job,
                                           const ScalingCurve& scaling, Moment now) const {
-    const bool is_first_run = !scaling.is_known();
+    const bool is_first_run = !is_known_above(scaling, job.geometry.min_cores());
     if (is_first_run && !have_waited_together(job, running)) return std::nullopt;
     const Attempt& attempt = running.attempts.back();
     const ScalingCurve curve = attempt.performance
@@ -67,6 +74,10 @@ std::optional<Turn> Scheduler::turn_after(const Job& running, CoreCount size, co
     if (is_first_run) {
         // No prediction knows these two, which should take about as long as each other.
         whole = whole.value_or(2 * used);
+        if (!jobs_.family_of(running).limits.time) {
+            if (used >= longest_turn_without_limit) return std::nullopt;
+            whole = std::min(*whole, longest_turn_without_limit);
+        }
         time = std::min(std::max(time, *whole), jobs_.family_of(job).limits.time.value_or(endless));
     } else if (!whole || *whole >= endless) {
         return std::nullopt;
@@ -99,7 +110,9 @@ std::optional<Turn> Scheduler::turn_on(const SiteNode& node, const Job& job,
 
     const CoreCount least = job.geometry.min_cores();
     if (!first || spare > 0_cores || first->cores <= least ||
-        first->cores > job.part(0).max_cores() || scaling.gain(least, first->cores) < full_gain)
+        first->cores > job.part(0).max_cores())
+        return std::nullopt;
+    if (is_known_above(scaling, least) && !gains_fully(scaling, least, first->cores))
         return std::nullopt;
     const bool would_end_first =
         !first->awaits_measure &&
@@ -148,7 +161,8 @@ std::optional<JobId> Scheduler::first_awaiting(const SiteNode& node) const {
 void Scheduler::note_start_for_turns(const Job& job) {
     jobs_.family_of(job).backlog_at_start = backlog_;
     sweep_.awaited_turns.erase(job.id());
-    overtaken_.erase(job.id());
+    // Or one newcomer would end every wait, each in its turn.
+    if (overtaken_.erase(job.id()) > 0) return;
     for (const Bidder& bidder : bidders_) {
         std::optional<JobId> overtaken = first_awaiting(*bidder.node);
         // This sweep has yet to come to those that rank behind it.

@@ -1,6 +1,7 @@
 // Malleable jobs that are known to scale run one after another.
 #include <fmt/format.h>
 
+#include "common/parse.h"
 #include "tests/local_scheduler/test_site.h"
 #include "tests/support/property.h"
 
@@ -104,6 +105,16 @@ TEST_F(InTurn, AFirstRunDoesNotWaitAndNorDoesTheJobThatItOvertakes) {
     EXPECT_FALSE(is_running(site, third));
 }
 
+TEST_F(InTurn, OneNewcomerEndsOneWait) {
+    teach(site, "shorter", 4, 0, 20min);
+    const JobId second = site.submit("solver", malleable(1, 4));
+    const JobId third = site.submit("shorter", malleable(1, 4));
+    site.predict("brief", RunTimes::exactly(1min));
+    site.finish(site.submit("brief", rigid(3)));
+    EXPECT_TRUE(is_running(site, second));
+    EXPECT_FALSE(is_running(site, third));
+}
+
 TEST_F(InTurn, AStreamOfBriefJobsDoesNotPutOffATurn) {
     const JobId second = site.submit("solver", malleable(1, 4));
     site.predict("brief", RunTimes::exactly(1min));
@@ -125,6 +136,19 @@ TEST_F(InTurn, CoresThatComeFreeGoToTheRunningJob) {
     site.finish(other);
     EXPECT_FALSE(is_running(site, second));
     EXPECT_EQ(site.why(second).start, site.now().utc + 1h);
+}
+
+TEST_F(InTurn, FillingOneCoreIsNoSignThatAJobScales) {
+    const JobId other = site.submit("other", rigid(3));
+    for (int seconds = 1; seconds <= 5; ++seconds) {
+        site.wait(1s);
+        site.observe({.attempt = {first, 1},
+                      .start_time = site.job(first).attempts.at(0).start_time,
+                      .reading = Reading{.cpu_time = seconds}});
+    }
+    const JobId second = site.submit("solver", malleable(1, 4));
+    site.finish(other);
+    EXPECT_TRUE(is_running(site, second));
 }
 
 TEST_F(InTurn, AVeryLongQueueFillsTheNode) {
@@ -182,6 +206,19 @@ TEST_F(FirstRuns, AllStartIfItIsNotMeasuredSoon) {
 TEST_F(FirstRuns, AllStartIfItIsTooBriefToBeMeasured) {
     site.finish(first);
     EXPECT_TRUE(is_running(site, third));
+}
+
+TEST(FirstRunsOfAnArray, WaitHalfADayAtMostForATaskWithNoTimeLimit) {
+    TestSite site{"coordinated", {4}};
+    JobSpec spec = spec_of("coupled", malleable(1, 4));
+    spec.time_limit = unlimited;
+    spec.array = ArraySpec::parse("1-2");
+    const JobId first = site.submit(spec);
+    site.measure(first, 0);
+    site.wait(11h);
+    EXPECT_FALSE(is_running(site, first + 1));
+    site.wait(1h + 1s);
+    EXPECT_TRUE(is_running(site, first + 1));
 }
 
 TEST_F(FirstRuns, DoNotKeepOneThatCameLaterWaiting) {
