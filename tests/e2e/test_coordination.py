@@ -59,7 +59,8 @@ def test_shares_of_ranks_outlast_the_agent(tercet: Tercet) -> None:
 
 def test_a_change_in_speedup_alone_moves_cores_between_jobs(tercet: Tercet) -> None:
     tercet.up("--cpus 6")
-    solve = "multizone --region-us 4000"
+    # Without mpirun, Open MPI clears up after a program has ended, and can fail the next.
+    solve = "mpirun multizone --region-us 4000"
     changing = tercet.submit(
         f"{solve} --until turn && {solve} --serial 0.9 --until stop", "-c 1-6 --malleable"
     )
