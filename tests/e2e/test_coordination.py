@@ -88,7 +88,8 @@ def test_speedup_alone_decides_what_a_moldable_newcomer_is_admitted_with(
 
 
 def test_jobs_that_are_known_to_scale_run_in_turn(tercet: Tercet) -> None:
-    tercet.up("--cpus 2", {"site.estimates": "user"})
+    # Virtual CPUs, on which efficiency goes by CPU time, whatever else the machine is running.
+    tercet.up("", {"local.topology": "package:1 core:2 pu:1", "site.estimates": "user"})
     command = "multizone --region-us 50000 --zones 2 --until stop-$TERCET_JOB_ID; sleep 0.5"
 
     def submit() -> Solver:
