@@ -155,10 +155,12 @@ def test_step_is_shown_only_on_the_nodes_where_it_has_cores(tercet: Tercet) -> N
     tercet.up("--nodes 2 --cpus 1")
     step = f"tercet run -n 1 -- sh -c 'touch $TERCET_NODE; {until('go')}'"
     job = tercet.submit(f"{step} &\n{until('n01')}\n{step}", "-N 2 -n 2")
+    # A node's last report may be from before a rank had joined its step, which reads as step 0.
     shown = eventually(
-        lambda: job["processes"], lambda now: len({each["node"] for each in now}) == 2
+        lambda: [(each["step"], each["node"]) for each in job["processes"]],
+        lambda now: {node for step, node in now if step > 0} == {"n01", "n02"},
     )
-    assert [(each["step"], each["node"]) for each in shown] == [(1, "n01"), (2, "n02")]
+    assert shown == [(1, "n01"), (2, "n02")]
 
 
 def test_step_leaves_the_folder_that_open_mpis_launchers_share(tercet: Tercet) -> None:
