@@ -228,6 +228,8 @@ class Job:
         return set(self.allocation()["cpus"])
 
     def await_cores(self, count: int) -> None:
+        """A job that is yet to start shows cores that others may still hold, so wait for both."""
+        eventually(lambda: self["start_time"])
         eventually(self.cores, lambda cores: cores == count)
 
     def shepherd(self) -> int:

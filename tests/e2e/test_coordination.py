@@ -113,7 +113,8 @@ def test_an_array_that_scales_poorly_runs_side_by_side(tercet: Tercet) -> None:
     first = solver_with(tercet, 0.9, "-c 1-2 --malleable --array 1-2")
     second = Solver(tercet, str(int(first.name) + 1))
     second.await_cores(1)
-    assert first.cores() == 1
+    first.await_cores(1)
+    assert (first["state"], second["state"]) == ("running", "running")
     first.verifies()
     second.verifies()
 
