@@ -17,6 +17,9 @@ namespace {
 constexpr std::uint32_t marked_pattern = 1;
 /// Between two polls, so short a time is the loop that waits, not the program's own work.
 constexpr Nanoseconds polling_gap = microsecond;
+/// The page may lack so much of a team's run of brief regions. On some processors, writing it after
+/// each one costs a team as much as all the rest of the hooks.
+constexpr Nanoseconds publishing_gap = 20 * microsecond;
 
 constinit Meter meter;
 constinit Groove detector;
@@ -125,7 +128,7 @@ Nanoseconds Meter::wall() const {
 
 void Meter::begin_region(const void* body, std::uint32_t team, std::uint32_t most_threads) {
     totals_.serial += take_time();
-    write_whole(shared_->totals.serial, totals_.serial);
+    if (is_page_stale()) write_whole(shared_->totals.serial, totals_.serial);
     note_call(CallKind::region, reinterpret_cast<std::uintptr_t>(body));
     laps_.on_region(most_threads);
     activity_ = Activity::region;
@@ -143,8 +146,14 @@ void Meter::end_region(Nanoseconds time, RegionReport report) {
     if (report.busiest != 0) time = std::max(report.busiest, booked_by_marks_);
     book_region(time - booked_by_marks_, report.busy_share);
     ++totals_.regions;
-    write_whole(shared_->totals, totals_);
     activity_ = Activity::serial;
+    if (report.may_wait && !is_page_stale()) return;
+    published_ = since_;
+    write_whole(shared_->totals, totals_);
+}
+
+bool Meter::is_page_stale() const {
+    return since_ - published_ >= publishing_gap;
 }
 
 void Meter::book_region(Nanoseconds time, double busy_share) {
@@ -158,7 +167,7 @@ void Meter::begin_mpi(std::uint64_t place, bool polls) {
     const Nanoseconds gap = take_time();
     (polls && polled_last_ && gap < polling_gap ? totals_.mpi : totals_.serial) += gap;
     polled_last_ = polls;
-    write_whole(shared_->totals.serial, totals_.serial);
+    write_whole(shared_->totals, totals_);
     write_whole(shared_->in_mpi_since, wall());
     if (place != 0) note_call(CallKind::mpi, place);
     activity_ = Activity::mpi;

@@ -81,8 +81,21 @@ TEST_P(AmidBriefRegions, ANewSettingAppliesFromTheNextRegion) {
 INSTANTIATE_TEST_SUITE_P(Runtimes, AmidBriefRegions, testing::Values("timed", "clang_timed"),
                          [](const auto& test) { return test.param; });
 
-TEST(AmidBriefRegionsOfARank, TheTotalsAddUpAtAnMpiCall) {
-    const FakeAgent agent(JobKind::malleable, cores(1));
+TEST(AmidBriefRegionsOfATeam, AllAreCountedByTheEnd) {
+    const FakeAgent agent(JobKind::malleable, cores(2));
+    Process app = agent.start({probe("timed")});
+    app.ask("brief 3");
+    const page::Meter& meter = agent.meter_of(app.pid());
+    app.finish();
+    EXPECT_EQ(meter.totals.regions, 1'500);
+}
+
+class AmidBriefRegionsOfARank : public testing::TestWithParam<int> {};
+
+INSTANTIATE_TEST_SUITE_P(Teams, AmidBriefRegionsOfARank, testing::Values(1, 2));
+
+TEST_P(AmidBriefRegionsOfARank, TheTotalsAddUpAtAnMpiCall) {
+    const FakeAgent agent(JobKind::malleable, cores(GetParam()));
     Process app = agent.start({probe("rank")}, rank(0, 1));
     const page::Meter& meter = agent.meter_of(app.pid());
     Nanoseconds origin = 0;
