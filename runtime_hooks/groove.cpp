@@ -11,8 +11,7 @@ constexpr std::uint64_t settling_calls = 2048;
 
 }  // namespace
 
-[[gnu::noinline, gnu::flatten]] std::optional<Boundary> Groove::tell_detector(
-    CallKind kind, std::uint64_t identity) {
+[[gnu::noinline, gnu::flatten]] bool Groove::tell_detector(CallKind kind, std::uint64_t identity) {
     if (is_resting()) wake();
     alike_ = position_ < longest && identities_[position_] == identity ? alike_ + 1 : 0;
     if (position_ < longest) {
@@ -20,15 +19,11 @@ constexpr std::uint64_t settling_calls = 2048;
         kinds_[position_] = kind;
     }
     ++position_;
-    const auto boundary = detector_.on_call(kind, identity);
-    if (!boundary) return std::nullopt;
+    if (!detector_.on_call(kind, identity)) return false;
     if (position_ != detector_.exact_period()) alike_ = 0;
-    if (alike_ >= std::max(settling_calls, settling_repeats * position_)) {
-        period_ = position_;
-        pattern_ = boundary->pattern;
-    }
+    if (alike_ >= std::max(settling_calls, settling_repeats * position_)) period_ = position_;
     position_ = 0;
-    return boundary;
+    return true;
 }
 
 [[gnu::cold, gnu::noinline]] void Groove::wake() {

@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 #include "runtime_hooks/loop_detector.h"
 
@@ -15,14 +14,20 @@ namespace tercet::hooks {
 class Groove {
 public:
     /// As `LoopDetector::on_call`.
-    std::optional<Boundary> on_call(CallKind kind, std::uint64_t identity) {
+    bool on_call(CallKind kind, std::uint64_t identity) {
         if (period_ == 0 || identities_[position_] != identity) [[unlikely]] {
             return tell_detector(kind, identity);
         }
-        if (++position_ < period_) return std::nullopt;
+        if (++position_ < period_) return false;
         position_ = 0;
         ++untold_;
-        return Boundary{pattern_, true};
+        return true;
+    }
+
+    /// As `LoopDetector::boundary`.
+    Boundary boundary() const {
+        const Boundary told = detector_.boundary();
+        return {told.pattern, told.ends_iteration || untold_ != 0};
     }
 
     bool is_resting() const { return period_ != 0; }
@@ -30,14 +35,13 @@ public:
 private:
     static constexpr std::uint64_t longest = 1024;
 
-    std::optional<Boundary> tell_detector(CallKind kind, std::uint64_t identity);
+    bool tell_detector(CallKind kind, std::uint64_t identity);
     void wake();
 
     std::uint64_t period_ = 0;    ///< In calls. 0 while the detector hears of each.
     std::uint64_t position_ = 0;  ///< Calls since the last boundary.
     std::uint64_t untold_ = 0;    ///< Whole iterations.
     std::uint64_t alike_ = 0;     ///< Calls in a row that were as in the iteration before.
-    std::uint32_t pattern_ = 0;
     std::array<std::uint64_t, longest> identities_{};
     std::array<CallKind, longest> kinds_{};
     LoopDetector detector_;

@@ -55,7 +55,7 @@ void LoopDetector::repeat(std::uint64_t iterations) {
     loop_.calls_at_repeat = now_.calls;
 }
 
-std::optional<Boundary> LoopDetector::on_call(CallKind kind, std::uint64_t identity) {
+bool LoopDetector::on_call(CallKind kind, std::uint64_t identity) {
     const std::uint64_t call = scatter(identity);
     const std::uint64_t pair = call + 3 * previous_call_;
     previous_call_ = call;
@@ -71,8 +71,7 @@ std::optional<Boundary> LoopDetector::on_call(CallKind kind, std::uint64_t ident
 
     if (of_pair.repeated && consider(pair, of_pair.round)) return announce();
     if (of_way.repeated && consider(way, of_way.round)) return announce();
-    if (pair == loop_.landmark || (is_irregular && way == loop_.landmark)) return pass_boundary();
-    return std::nullopt;
+    return (pair == loop_.landmark || (is_irregular && way == loop_.landmark)) && pass_boundary();
 }
 
 [[gnu::always_inline]] inline LoopDetector::Sighting LoopDetector::sight(Landmarks& landmarks,
@@ -123,7 +122,7 @@ bool LoopDetector::is_lost() const {
     return now_.calls - loop_.calls_at_repeat > patience * loop_.body.calls;
 }
 
-inline std::optional<Boundary> LoopDetector::pass_boundary() {
+inline bool LoopDetector::pass_boundary() {
     if (now_.sum - loop_.sum_at_boundary == loop_.body.sum) {
         ++now_.repeats;
         ++loop_.repeats;
@@ -133,12 +132,12 @@ inline std::optional<Boundary> LoopDetector::pass_boundary() {
     return announce();
 }
 
-[[gnu::always_inline]] inline std::optional<Boundary> LoopDetector::announce() {
+[[gnu::always_inline]] inline bool LoopDetector::announce() {
     const bool is_young = loop_.repeats < probation_repeats && loop_.calls() < probation_calls;
-    if (is_young && loop_.body.lacks_a_kind_in(now_)) return std::nullopt;
-    const bool ends_iteration = loop_.announced && !is_lost();
+    if (is_young && loop_.body.lacks_a_kind_in(now_)) return false;
+    has_ended_ = loop_.announced && !is_lost();
     loop_.announced = true;
-    return Boundary{static_cast<std::uint32_t>(loop_.body.sum), ends_iteration};
+    return true;
 }
 
 }  // namespace tercet::hooks

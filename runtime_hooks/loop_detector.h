@@ -8,7 +8,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 namespace tercet::hooks {
 
@@ -24,8 +23,13 @@ struct Boundary {
 
 class LoopDetector {
 public:
-    /// `identity` is the same whenever the program is at the same place.
-    std::optional<Boundary> on_call(CallKind kind, std::uint64_t identity);
+    /// Whether the call starts an iteration. `identity` is the same whenever the program is at the
+    /// same place.
+    ///
+    /// An optional `Boundary` would stall the processor: GCC stores it in parts and loads it whole.
+    bool on_call(CallKind kind, std::uint64_t identity);
+    /// Just after a call that starts an iteration.
+    Boundary boundary() const { return {static_cast<std::uint32_t>(loop_.body.sum), has_ended_}; }
 
     /// The calls in the iteration that has just ended, if it had the loop's own. Otherwise 0.
     std::uint64_t exact_period() const;
@@ -73,12 +77,13 @@ private:
     bool consider(std::uint64_t landmark, const Tally& body);
     bool is_main_loop_in(const Loop& loop, const Tally& period) const;
     bool is_lost() const;
-    std::optional<Boundary> pass_boundary();
-    std::optional<Boundary> announce();
+    bool pass_boundary();
+    bool announce();
 
     Tally now_;
     std::uint64_t previous_call_ = 0;
-    Loop loop_;  ///< Its body is empty until one is found.
+    bool has_ended_ = false;  ///< Whether the latest boundary ended an iteration.
+    Loop loop_;               ///< Its body is empty until one is found.
     /// The greatest of the loops lately left. An odd iteration may hold a loop of its own.
     Loop earlier_;
     Landmarks pairs_{};

@@ -17,9 +17,6 @@ namespace {
 constexpr std::uint32_t marked_pattern = 1;
 /// Between two polls, so short a time is the loop that waits, not the program's own work.
 constexpr Nanoseconds polling_gap = microsecond;
-/// The page may lack so much of a team's run of brief regions. On some processors, writing it after
-/// each one costs a team as much as all the rest of the hooks.
-constexpr Nanoseconds publishing_gap = 20 * microsecond;
 
 constinit Meter meter;
 constinit Groove detector;
@@ -32,18 +29,15 @@ void write_whole(Number& shared, Number value) {
     std::atomic_ref(shared).store(value, std::memory_order_relaxed);
 }
 
-void write_whole(page::Times& shared, const page::Times& times) {
-    write_whole(shared.serial, times.serial);
-    write_whole(shared.parallel, times.parallel);
-    write_whole(shared.mpi, times.mpi);
-    write_whole(shared.capacity, times.capacity);
-    write_whole(shared.work, times.work);
-    write_whole(shared.regions, times.regions);
+/// Only one thread writes a meter, so this need not lock the bus.
+void add(std::uint64_t& total, std::uint64_t amount) {
+    write_whole(total, total + amount);
 }
 
 Nanoseconds work_in(Nanoseconds capacity, double busy_share) {
-    if (busy_share == 1) return capacity;
-    return static_cast<Nanoseconds>(static_cast<double>(capacity) * busy_share);
+    // Signed numbers convert in one instruction.
+    const auto whole = static_cast<double>(static_cast<std::int64_t>(capacity));
+    return static_cast<Nanoseconds>(static_cast<std::int64_t>(whole * busy_share));
 }
 
 void give_up_claim() {
@@ -104,9 +98,7 @@ Meter::Meter(page::Page& page, page::Meter& shared)
     : page_(&page),
       shared_(&shared),
       clock_(page.virtual_cpus != 0 ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC),
-      since_(now()),
-      totals_(shared.totals),
-      iterations_(shared.iterations) {}
+      since_(now()) {}
 
 Nanoseconds Meter::now() {
     if (clock_ != CLOCK_MONOTONIC) [[unlikely]]
@@ -127,8 +119,7 @@ Nanoseconds Meter::wall() const {
 }
 
 void Meter::begin_region(const void* body, std::uint32_t team, std::uint32_t most_threads) {
-    totals_.serial += take_time();
-    if (is_page_stale()) write_whole(shared_->totals.serial, totals_.serial);
+    add(shared_->totals.serial, take_time());
     note_call(CallKind::region, reinterpret_cast<std::uintptr_t>(body));
     laps_.on_region(most_threads);
     activity_ = Activity::region;
@@ -145,38 +136,30 @@ Nanoseconds Meter::stop_region() {
 void Meter::end_region(Nanoseconds time, RegionReport report) {
     if (report.busiest != 0) time = std::max(report.busiest, booked_by_marks_);
     book_region(time - booked_by_marks_, report.busy_share);
-    ++totals_.regions;
+    add(shared_->totals.regions, 1);
     activity_ = Activity::serial;
-    if (report.may_wait && !is_page_stale()) return;
-    published_ = since_;
-    write_whole(shared_->totals, totals_);
-}
-
-bool Meter::is_page_stale() const {
-    return since_ - published_ >= publishing_gap;
 }
 
 void Meter::book_region(Nanoseconds time, double busy_share) {
     const Nanoseconds capacity = time * team_;
-    totals_.parallel += time;
-    totals_.capacity += capacity;
-    totals_.work += work_in(capacity, busy_share);
+    add(shared_->totals.parallel, time);
+    add(shared_->totals.capacity, capacity);
+    add(shared_->totals.work, work_in(capacity, busy_share));
 }
 
 void Meter::begin_mpi(std::uint64_t place, bool polls) {
     const Nanoseconds gap = take_time();
-    (polls && polled_last_ && gap < polling_gap ? totals_.mpi : totals_.serial) += gap;
+    const bool was_waiting = polls && polled_last_ && gap < polling_gap;
+    add(was_waiting ? shared_->totals.mpi : shared_->totals.serial, gap);
     polled_last_ = polls;
-    write_whole(shared_->totals, totals_);
     write_whole(shared_->in_mpi_since, wall());
     if (place != 0) note_call(CallKind::mpi, place);
     activity_ = Activity::mpi;
 }
 
 void Meter::end_mpi() {
-    totals_.mpi += take_time();
+    add(shared_->totals.mpi, take_time());
     write_whole(shared_->in_mpi_since, Nanoseconds{0});
-    write_whole(shared_->totals.mpi, totals_.mpi);
     activity_ = Activity::serial;
 }
 
@@ -187,9 +170,8 @@ void Meter::catch_up() {
         book_region(time, 1);
         booked_by_marks_ += time;
     } else {
-        totals_.serial += take_time();
+        add(shared_->totals.serial, take_time());
     }
-    write_whole(shared_->totals, totals_);
 }
 
 void Meter::mark() {
@@ -201,19 +183,18 @@ void Meter::mark() {
 }
 
 void Meter::note_call(CallKind kind, std::uint64_t identity) {
-    if (marked_) return;
-    if (const auto boundary = detector.on_call(kind, identity)) pass(*boundary);
+    if (!marked_ && detector.on_call(kind, identity)) pass(detector.boundary());
 }
 
 void Meter::pass(Boundary boundary) {
-    if (boundary.ends_iteration) write_whole(shared_->iterations, ++iterations_);
+    if (boundary.ends_iteration) add(shared_->iterations, 1);
     const std::uint32_t generation = page_->generation.load();
     if (laps_.goes_on(boundary, generation, wall())) return;
     turn_lap(boundary, generation);
 }
 
 [[gnu::cold, gnu::noinline]] void Meter::turn_lap(Boundary boundary, std::uint32_t generation) {
-    const auto lap = laps_.on_boundary(boundary, generation, wall(), totals_);
+    const auto lap = laps_.on_boundary(boundary, generation, wall(), shared_->totals);
     if (!lap) return;
     const std::uint32_t count = shared_->lap_count.load();
     shared_->laps[count % page::max_laps] = *lap;

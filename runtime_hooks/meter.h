@@ -24,7 +24,6 @@ enum class Activity : std::uint8_t { serial, region, mpi };
 struct RegionReport {
     double busy_share = 1;    ///< Of its capacity.
     Nanoseconds busiest = 0;  ///< On virtual CPUs, the longest turn. Otherwise 0.
-    bool may_wait = false;    ///< Whether it may reach the page with a later one.
 };
 
 class Meter {
@@ -60,7 +59,6 @@ private:
     Nanoseconds now();
     Nanoseconds take_time();
     Nanoseconds wall() const;
-    bool is_page_stale() const;
     void book_region(Nanoseconds time, double busy_share);
     void note_call(CallKind kind, std::uint64_t identity);
     void pass(Boundary boundary);
@@ -72,9 +70,6 @@ private:
     QuickClock quick_clock_;
     Activity activity_ = Activity::serial;
     Nanoseconds since_ = 0;
-    Nanoseconds published_ = 0;  ///< When a region's end last wrote the totals to the page.
-    page::Times totals_{};
-    std::uint64_t iterations_ = 0;
 
     std::uint32_t team_ = 0;
     std::uint32_t most_threads_ = 0;

@@ -91,8 +91,7 @@ void end_routine(BodyProfile& profile) {
     if (meter == nullptr || meter->activity() != Activity::region) return;  // It has forked.
     const Nanoseconds time = meter->stop_region();
     profile.time = blend(profile.time, time);
-    const bool may_wait = profile.routine.team.threads > 1;
-    meter->end_region(time, {.busy_share = profile.busy_share, .may_wait = may_wait});
+    meter->end_region(time, {profile.busy_share});
 }
 
 }  // namespace tercet::hooks

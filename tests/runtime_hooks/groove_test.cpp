@@ -46,7 +46,9 @@ private:
         const CallKind kind = call < 3 ? CallKind::mpi : CallKind::region;
         ++calls;
         if (groove_->is_resting()) ++calls_at_rest;
-        if (groove_->on_call(kind, call) != detector_->on_call(kind, call)) ++disagreements;
+        const bool starts = detector_->on_call(kind, call);
+        if (groove_->on_call(kind, call) != starts) ++disagreements;
+        if (starts && groove_->boundary() != detector_->boundary()) ++disagreements;
     }
 
     std::mt19937 random_;

@@ -34,10 +34,10 @@ public:
         for (const char call : calls) {
             ++length_;
             const CallKind kind = std::isupper(call) != 0 ? CallKind::mpi : CallKind::region;
-            const auto boundary = detector_->on_call(kind, call);
-            if (!boundary) continue;
-            found.patterns.insert(boundary->pattern);
-            if (boundary->ends_iteration) {
+            if (!detector_->on_call(kind, call)) continue;
+            const Boundary boundary = detector_->boundary();
+            found.patterns.insert(boundary.pattern);
+            if (boundary.ends_iteration) {
                 found.lengths.insert(length_);
                 ++found.iterations;
             }

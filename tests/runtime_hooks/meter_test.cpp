@@ -105,7 +105,7 @@ TEST(Meter, RingsWhenThereAreLapsToJudge) {
 }
 
 TEST(Meter, FollowsOneThreadAndThenTheNext) {
-    const FakeAgent agent(JobKind::malleable, cores(1));
+    const FakeAgent agent(JobKind::rigid, cores(4));
     Process app = agent.start({probe("timed")});
     app.ask("threads 1");
     const page::Times& totals = agent.meter_of(app.pid()).totals;

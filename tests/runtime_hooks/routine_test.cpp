@@ -81,13 +81,11 @@ TEST_P(AmidBriefRegions, ANewSettingAppliesFromTheNextRegion) {
 INSTANTIATE_TEST_SUITE_P(Runtimes, AmidBriefRegions, testing::Values("timed", "clang_timed"),
                          [](const auto& test) { return test.param; });
 
-TEST(AmidBriefRegionsOfATeam, AllAreCountedByTheEnd) {
+TEST(AmidBriefRegionsOfATeam, EachIsCountedAtOnce) {
     const FakeAgent agent(JobKind::malleable, cores(2));
     Process app = agent.start({probe("timed")});
     app.ask("brief 3");
-    const page::Meter& meter = agent.meter_of(app.pid());
-    app.finish();
-    EXPECT_EQ(meter.totals.regions, 1'500);
+    EXPECT_EQ(agent.meter_of(app.pid()).totals.regions, 1'500);
 }
 
 class AmidBriefRegionsOfARank : public testing::TestWithParam<int> {};
