@@ -158,8 +158,11 @@ void Meter::begin_mpi(std::uint64_t place, bool polls) {
 }
 
 void Meter::end_mpi() {
-    add(shared_->totals.mpi, take_time());
+    const Nanoseconds time = take_time();
+    // In this order, or the agent could count the call both as ended and as in progress.
     write_whole(shared_->in_mpi_since, Nanoseconds{0});
+    std::atomic_thread_fence(std::memory_order_release);
+    add(shared_->totals.mpi, time);
     activity_ = Activity::serial;
 }
 
