@@ -148,7 +148,7 @@ void BrokerService::admit(const MemberSite& member) {
 }
 
 void BrokerService::revoke_site(const std::string& name, Moment now) {
-    registry_.revoke_site(name);
+    if (!registry_.revoke_site(name)) return;
     on_link_events(links_.remove(name), now);
     broker_.remove_site(name);
     store_.forget_site(name);

@@ -117,14 +117,12 @@ void Registry::remember(const MemberSite& member) {
     enrolments_[member.key] = {.name = member.name, .key = member.key, .takes_jobs = false};
 }
 
-void Registry::revoke_site(const std::string& name) {
+bool Registry::revoke_site(const std::string& name) {
     const auto entry = members_.extract(name);
-    if (!entry) {
-        throw InputError{fmt::format("There is no enrolled site {}.", in_quotes(name)),
-                         "List them: tercet enrol"};
-    }
+    if (!entry) return false;
     enrolments_.erase(entry.mapped().key);
     database_.write("DELETE FROM members WHERE name = ?", name);
+    return true;
 }
 
 /// A name means one person, whether they come with a credential or log in on the broker's host.

@@ -30,7 +30,8 @@ public:
     }
 
     MemberSite enrol(const GridCall& call, std::uint64_t epoch);
-    void revoke_site(const std::string& name);
+    /// False if it is no member, as when the call is a repeat.
+    bool revoke_site(const std::string& name);
 
     void issue(const GridCall& call, TimePoint now);
     void renew(const GridCall& call, const Viewer& caller, TimePoint now);

@@ -26,11 +26,9 @@ const Enrolment* SiteService::enrolment_of(const std::string& name) const {
 
 AdminReply SiteService::administer(const AdminCall& call, const Viewer& caller, Moment now) {
     for (const std::string& name : call.names) {
-        const bool is_revocation = call.verb == AdminVerb::revoke;
-        if (is_revocation ? enrolment_of(name) != nullptr : scheduler_.has_node(name)) continue;
-        throw InputError{fmt::format("There is no {} {}.", is_revocation ? "enrolled host" : "node",
-                                     in_quotes(name)),
-                         is_revocation ? "List them: tercet enrol" : "List them: tercet nodes"};
+        if (call.verb == AdminVerb::revoke || scheduler_.has_node(name)) continue;
+        throw InputError{fmt::format("There is no node {}.", in_quotes(name)),
+                         "List them: tercet nodes"};
     }
     if (call.verb == AdminVerb::enrol) enrol(call.enrolment, now);
     for (const std::string& name : call.names) {
@@ -87,7 +85,7 @@ void SiteService::enrol(const Enrolment& host, Moment now) {
 
 void SiteService::revoke(const std::string& name, Moment now) {
     const Enrolment* host = enrolment_of(name);
-    if (!host) return;  // It was named twice.
+    if (!host) return;  // The call may be a repeat.
     on_node_events(nodes_.remove(name), now);
     if (host->takes_jobs) scheduler_.retire(name, now);
     out_.drains.erase(name);

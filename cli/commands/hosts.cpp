@@ -1,5 +1,6 @@
 // keygen, enrol and revoke.
 #include <algorithm>
+#include <set>
 
 #include "bus/keys.h"
 #include "cli/commands/commands.h"
@@ -115,6 +116,35 @@ void enrol_site(std::optional<std::uint32_t> number, const Words& operands, bool
     fmt::print("{}", as_json ? json::enrolled(enrolled) + "\n" : settings_for(name, enrolled.grid));
 }
 
+/// A daemon passes over a name that it does not know, as it cannot tell that from a repeated call.
+void require_enrolled(const Words& names, const std::set<std::string>& enrolled, const char* kind) {
+    for (const std::string& name : names) {
+        if (enrolled.contains(name)) continue;
+        throw InputError{fmt::format("There is no enrolled {} {}.", kind, in_quotes(name)),
+                         "List them: tercet enrol"};
+    }
+}
+
+Enrolled revoke_hosts(const Words& names) {
+    std::set<std::string> hosts;
+    for (const EnrolledHost& host : ask_site({}).hosts) hosts.insert(host.enrolment.name);
+    require_enrolled(names, hosts, "host");
+    return {ask_site({.verb = AdminVerb::revoke, .names = names})};
+}
+
+Enrolled revoke_sites(const Words& names) {
+    std::set<std::string> members;
+    for (const SiteListing& site :
+         connect_to_broker()->call<SitesReply>(SitesCall{.wants_status = false}).sites) {
+        if (site.number != 0) members.insert(site.name);
+    }
+    require_enrolled(names, members, "site");
+    Enrolled enrolled;
+    for (const std::string& name : names)
+        ask_broker({.verb = GridVerb::revoke_site, .name = name}, enrolled);
+    return enrolled;
+}
+
 }  // namespace
 
 int keygen(const Words& words) {
@@ -190,13 +220,7 @@ int revoke(const Words& words) {
          .min_operands = 1,
          .max_operands = any_number},
         words);
-    Enrolled enrolled;
-    if (is_site) {
-        for (const std::string& name : operands.words)
-            ask_broker({.verb = GridVerb::revoke_site, .name = name}, enrolled);
-    } else {
-        enrolled.site = ask_site({.verb = AdminVerb::revoke, .names = operands.words});
-    }
+    const Enrolled enrolled = is_site ? revoke_sites(operands.words) : revoke_hosts(operands.words);
     if (json) fmt::print("{}\n", json::enrolled(enrolled));
     return exit_success;
 }

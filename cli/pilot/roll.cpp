@@ -1,7 +1,5 @@
 #include "cli/pilot/roll.h"
 
-#include <algorithm>
-
 #include "common/os/files.h"
 #include "common/text.h"
 
@@ -37,21 +35,13 @@ std::string Roll::enrol(const std::string& node, const std::string& key,
 }
 
 void Roll::revoke(const std::string& name) {
-    try {
-        head_.administer({.verb = AdminVerb::revoke, .names = {name}});
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is not enrolled any more.
-    }
+    head_.administer({.verb = AdminVerb::revoke, .names = {name}});
     std::erase(names_, name);
     save();
 }
 
 void Roll::revoke_all() {
-    Words enrolled;
-    for (const EnrolledHost& host : head_.administer({}).hosts) {
-        if (std::ranges::count(names_, host.enrolment.name) > 0)
-            enrolled.push_back(host.enrolment.name);
-    }
-    head_.administer({.verb = AdminVerb::revoke, .names = enrolled});
+    head_.administer({.verb = AdminVerb::revoke, .names = names_});
     names_.clear();
     save();
 }

@@ -35,6 +35,7 @@ def test_unknown_and_revoked_keys_are_refused(cluster: Cluster) -> None:
     eventually(lambda: key in (cluster.head.home / "log/site.log").read_text())
 
     job = cluster.alice.occupy()
+    assert "no enrolled host 'n2'" in cluster.olga.error("revoke", "n1", "n2", status=2)
     cluster.olga("revoke", "n1")
     job.reaches(state="failed", reason="node n1 was removed")
     assert cluster.olga.json("nodes") == []

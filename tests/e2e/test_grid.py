@@ -314,6 +314,7 @@ def test_two_sites_cannot_have_one_number(grid: Grid, install: Install) -> None:
 def test_a_revoked_site_is_shut_out_and_can_come_back(grid: Grid) -> None:
     north, broker = grid.member("north"), grid.broker
     job = broker.occupy()
+    assert "site 'south'" in broker.error("revoke", "--role", "site", "north", "south", status=2)
     broker("revoke", "--role", "site", "north")
     assert "was revoked" in job.reaches(state="failed")["reason"]
     assert "no site" in broker.error("submit", "--", "true", status=2)

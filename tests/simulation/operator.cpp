@@ -60,7 +60,11 @@ void Operator::administer(AdminVerb verb, Daemon& node) {
 
     Assurance& drained = world_.wishes.drained[node.name];
     const auto on_reply = [this, verb, &drained, asked = world_.now.steady](const Body& reply) {
-        if (std::holds_alternative<Refusal>(reply)) return;
+        if (const auto* refusal = std::get_if<Refusal>(&reply)) {
+            if (verb == AdminVerb::revoke)
+                world_.violate("a revocation was refused: " + refusal->message);
+            return;
+        }
         if (verb == AdminVerb::revoke) world_.saw("revocation");
         if (verb != AdminVerb::drain) return;
         world_.saw("drain");
