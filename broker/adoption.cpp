@@ -85,7 +85,7 @@ void MemberService::work_through_inbox(Moment now) {
         try {
             if (std::optional<Proposal> proposal = case_for_filter(directive)) {
                 tie_->awaits_filter = true;
-                if (filter_.takes_as_repeat(*proposal)) return;
+                if (filter_.takes_as_repeat(proposal->key, proposal->sender)) return;
                 return filter_.add(std::move(*proposal), settings_.site.filter,
                                    settings_.site.command_timeout, now.steady);
             }

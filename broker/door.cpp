@@ -37,7 +37,7 @@ void BrokerService::submit(const Viewer& caller, const ReturnAddress& sender, Su
     if (caller.holds_credential && !program.terminal.empty())
         throw InputError{"A 'tercet run' cannot reach the grid from here.", "Use 'tercet submit'."};
     std::string key = key_of(caller, call.dry_run ? "dry run " : "", call.key);
-    if (repeat_reply(key, caller, sender)) return;
+    if (repeat_reply(key, caller, sender) || filter_.takes_as_repeat(key, sender)) return;
     const std::int32_t most = settings_.access.max_submissions;
     if (!call.dry_run && !headcount_.admits(caller.user.uid, most, now.steady)) {
         return post_.reply(
@@ -107,7 +107,7 @@ void BrokerService::update(const Viewer& caller, const ReturnAddress& sender,
 void BrokerService::propose(Proposal proposal, Moment now) {
     validate_at_door(proposal.spec);
     const SiteConfig& site = settings_.site;
-    if (filter_.takes_as_repeat(proposal)) return;
+    if (filter_.takes_as_repeat(proposal.key, proposal.sender)) return;
     if (site.filter.empty()) return accept(proposal, now);
     filter_.add(std::move(proposal), site.filter, site.command_timeout, now.steady);
 }

@@ -43,11 +43,11 @@ Refusal refused(const CommandResult& result) {
 
 }  // namespace
 
-bool Filter::takes_as_repeat(const Proposal& proposal) {
+bool Filter::takes_as_repeat(const std::string& key, const ReturnAddress& sender) {
     for (auto* cases : {&running_, &waiting_}) {
         for (Case& each : *cases) {
-            if (each.proposal.key != proposal.key) continue;
-            each.proposal.sender = proposal.sender;
+            if (each.proposal.key != key) continue;
+            each.proposal.sender = sender;
             return true;
         }
     }

@@ -27,7 +27,7 @@ public:
     explicit Filter(StartCommand start) : start_(std::move(start)) {}
 
     /// If the filter has it already, this only says where the answer is to go.
-    bool takes_as_repeat(const Proposal& proposal);
+    bool takes_as_repeat(const std::string& key, const ReturnAddress& sender);
     void add(Proposal proposal, const std::string& path, Duration timeout, Instant now);
     std::vector<Ruled> poll(Instant now);
     Instant next_poll() const;

@@ -119,6 +119,21 @@ TEST(Filter, RunsOnceForARepeatedCall) {
     }
 }
 
+TEST(Filter, KeepsARepeatFromMeetingTheLimitOnSubmissions) {
+    Rig rig{{.filter = "/filter"}, {.max_submissions = 2}};
+    const SubmitCall slow = rig.submission(spec_of("slow"));
+    rig.send(slow);
+    rig.turn();
+    for (int i = 0; i < 2; ++i) filtered_by(rig, {});
+    ASSERT_TRUE(std::holds_alternative<Refusal>(rig.call(rig.submission(spec_of("over")))));
+
+    const std::uint64_t repeat = rig.send(slow);
+    rig.turn();
+    rig.commands.at(0)->result = CommandResult{};
+    rig.turn();
+    EXPECT_TRUE(std::holds_alternative<SubmitReply>(rig.replies.at(repeat)));
+}
+
 TEST(Filter, LeavesRoomForOthersBesideOneUsersFlood) {
     Rig rig{{.filter = "/filter"}};
     for (int i = 0; i < 20; ++i) rig.send(rig.submission(spec_of("flood")));

@@ -113,7 +113,8 @@ std::optional<SiteReport> ModelSite::report() {
     return report;
 }
 
-Rig::Rig(SiteConfig config) : config_(std::move(config)) {
+Rig::Rig(SiteConfig config, AccessConfig access)
+    : config_(std::move(config)), access_(std::move(access)) {
     crash();
     settle();
 }
@@ -130,6 +131,7 @@ void Rig::crash() {
     };
     const BrokerService::Settings settings{.sites = {"lab"},
                                            .seed = ++serial_ << 20,
+                                           .access = access_,
                                            .site = config_,
                                            .start_command = start,
                                            .conditions_for_user = max_conditions};

@@ -48,7 +48,7 @@ public:
         std::optional<CommandResult> result;
     };
 
-    explicit Rig(SiteConfig config = {});
+    explicit Rig(SiteConfig config = {}, AccessConfig access = {});
 
     /// One turn of the broker, and then of the site.
     void turn(Duration later = 1ms);
@@ -74,6 +74,7 @@ private:
     bool send(const Letter& letter) override;
 
     SiteConfig config_;
+    AccessConfig access_;
     Duration time_{};
     std::uint64_t serial_ = 0;
     std::optional<Shell> shell_;
