@@ -1,5 +1,5 @@
-// Calls from the command line, and their replies. Each call may be repeated without harm, and is
-// answered within `max_call_patience`, so that a client can tell a slow answer from a lost one.
+// Calls from the command line, and their replies. Each may be repeated (but see docs/limits.md),
+// and is answered within `max_call_patience`, so a client can tell a slow answer from a lost one.
 #pragma once
 
 #include <optional>
